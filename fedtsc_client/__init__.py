@@ -1,0 +1,41 @@
+"""Estimators that train with a federation and predict offline."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from fedtsc_client.connection import Connection as Connection
+    from fedtsc_client.connection import connect as connect
+    from fedtsc_client.errors import DataError as DataError
+    from fedtsc_client.errors import FedTSCError as FedTSCError
+    from fedtsc_client.errors import JobError as JobError
+    from fedtsc_client.errors import RefusedError as RefusedError
+    from fedtsc_client.errors import SetupError as SetupError
+    from fedtsc_client.readers import read_dataset as read_dataset
+    from fedtsc_client.shapelet_classifier import FedShapeletClassifier as FedShapeletClassifier
+
+# Imported on first use: the daemon and the command line share this package and need no scikit-learn.
+_HOMES = {
+    "Connection": "connection",
+    "connect": "connection",
+    "DataError": "errors",
+    "FedTSCError": "errors",
+    "JobError": "errors",
+    "RefusedError": "errors",
+    "SetupError": "errors",
+    "read_dataset": "readers",
+    "FedShapeletClassifier": "shapelet_classifier",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

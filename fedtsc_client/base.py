@@ -1,0 +1,117 @@
+"""What all the federated classifiers share: one validating `fit`, and offline prediction."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from fedtsc_client import heads, labels  # noqa: F401 (defines the kinds of Head)
+from fedtsc_client.connection import Connection
+from fedtsc_client.errors import DataError
+from fedtsc_client.parts import Features, Head
+from fedtsc_client.progress import progress_bar
+from fedtsc_client.report import Report
+from fedtsc_client.series import LabelledSeries, check_series
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+_SERIES_AT_ONCE = 2048
+
+
+class FederatedClassifier(ClassifierMixin, BaseEstimator):
+    federation: Connection | None
+    dataset: str | None
+    partners: list[str] | None
+    progress: bool
+    random_state: Any
+
+    def _method(self) -> pb.Method:
+        raise NotImplementedError
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Train with the federation.
+
+        Parameters
+        ----------
+        X : array of (series, time) or (series, channels, time), optional
+            P0's series. Without X and y, P0's node uses its registered data set.
+        y : array of labels of any type, optional
+        """
+        if not isinstance(self.federation, Connection):
+            raise DataError("federation must be connect(folder), or LocalFederation({}) to train alone")
+        request = pb.FitRequest(
+            dataset=self.dataset or self.federation.dataset,
+            method=self._method(),
+            random_state=int(check_random_state(self.random_state).randint(2**63, dtype=np.int64)),
+            partners=[self.partners] if isinstance(self.partners, str) else self.partners,
+            alone=self.partners is not None and len(self.partners) == 0,
+        )
+        own_labels = None
+        if X is not None or y is not None:
+            if X is None or y is None:
+                raise DataError(
+                    "fit takes both X and y, or neither to use the data set registered on P0's node"
+                )
+            request.series.CopyFrom(LabelledSeries.check(X, y, "P0").encode())
+            own_labels = labels.as_label_array(y)
+        with progress_bar(self.progress) as show:
+            result = self.federation.fit(request, show)
+        for partner in result.left_out:
+            warnings.warn(
+                f"{partner} took no part: it held back all of its classes as too small", stacklevel=2
+            )
+        self._adopt(result, labels.restore(result.classes, own_labels))
+        return self
+
+    def _adopt(self, result: pb.FitResult, classes: np.ndarray) -> None:
+        try:
+            self._class_order = np.argsort(classes, kind="stable")
+        except TypeError:
+            self._class_order = np.arange(len(classes))
+        self.classes_ = classes[self._class_order]
+        self.n_channels_ = result.job.parties[0].channels
+        self.n_features_in_ = self.n_timepoints_ = result.job.parties[0].length
+        self.features_ = [Features.decode(part) for part in result.features]
+        self.head_ = Head.decode(result.head)
+        self.report_ = Report.of(result)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Probabilities in the order of `classes_`. Needs no node."""
+        series = self._check_series(X)
+        blocks = (series[start : start + _SERIES_AT_ONCE] for start in range(0, len(series), _SERIES_AT_ONCE))
+        probabilities = [self.head_.probabilities(self._features(block)) for block in blocks]
+        return np.vstack(probabilities)[:, self._class_order]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likeliest label of each series. Needs no node."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, for labels of any type."""
+        data = LabelledSeries.check(X, y, "the test set")
+        names = np.array([label.name for label in data.classes], object)[data.codes]
+        predicted = [labels.describe(label).name for label in self.predict(data.values)]
+        return float(np.average(names == predicted, weights=sample_weight))
+
+    def _features(self, series: np.ndarray) -> np.ndarray:
+        return np.hstack([part.transform(series) for part in self.features_])
+
+    def _check_series(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        series = check_series(X, "X")
+        if series.shape[1:] != (self.n_channels_, self.n_timepoints_):
+            raise DataError(
+                f"X has {series.shape[1]} channel(s) of {series.shape[2]} samples, but the model was "
+                f"trained on {self.n_channels_} of {self.n_timepoints_}"
+            )
+        return series
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        # Truncation under sharing rounds at random.
+        tags.non_deterministic = True
+        return tags

@@ -1,0 +1,82 @@
+"""Labels of any type, and the names by which parties match their classes."""
+
+import math
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fedtsc_client.errors import DataError
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+_RESTORE: dict[int, Any] = {
+    pb.Label.TEXT: str,
+    pb.Label.INTEGER: int,
+    pb.Label.REAL: float,
+    pb.Label.BOOLEAN: lambda name: name == "1",
+}
+
+
+def describe(label: Any) -> pb.Label:
+    """Equal labels get one name: True, 1 and 1.0 are all "1"."""
+    if isinstance(label, bool | np.bool_):
+        return pb.Label(name=str(int(label)), kind=pb.Label.BOOLEAN)
+    if isinstance(label, numbers.Integral):
+        return pb.Label(name=str(label), kind=pb.Label.INTEGER)
+    if isinstance(label, float | np.floating):
+        return pb.Label(name=str(int(label) if float(label).is_integer() else label), kind=pb.Label.REAL)
+    return pb.Label(name=label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label))
+
+
+def as_label_array(labels: Any) -> np.ndarray:
+    """One label a series, each of the type that it was given in."""
+    if hasattr(labels, "__array__"):
+        array = np.asarray(labels)
+        return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+    items = list(labels)
+    if items and all(isinstance(item, list) and len(item) == 1 for item in items):
+        items = [item[0] for item in items]
+    if len({type(item) for item in items}) == 1 and np.isscalar(items[0]):
+        return np.array(items)
+    return np.fromiter(items, object, len(items))
+
+
+def encode(labels: np.ndarray, owner: str) -> tuple[np.ndarray, list[pb.Label]]:
+    """Each label's index in the list of classes, which is sorted by name so that it shows no order of rows."""
+    described = {}
+    names = []
+    for row, label in enumerate(labels):
+        if _is_missing(label):
+            raise DataError(f"{owner}: series {row} has no label")
+        description = describe(label)
+        names.append(described.setdefault(description.name, description).name)
+    order = {name: code for code, name in enumerate(sorted(described))}
+    return np.array([order[name] for name in names], np.int32), [described[name] for name in order]
+
+
+def restore(classes: Sequence[pb.Label], own: np.ndarray | None = None) -> np.ndarray:
+    """The classes as labels: the very ones in `own` where it has them, and of their type where they fit."""
+    if own is None:
+        return as_label_array([_RESTORE[label.kind](label.name) for label in classes])
+    known = {describe(label).name: label for label in own[::-1]}
+    labels = [known[c.name] if c.name in known else _like(c, own[0]) for c in classes]
+    if own.dtype == object:
+        return np.fromiter(labels, object, len(labels))
+    return as_label_array(labels)
+
+
+def _like(label: pb.Label, example: Any) -> Any:
+    try:
+        converted = type(example)(label.name)
+        if describe(converted).name == label.name:
+            return converted
+    except (TypeError, ValueError, OverflowError):
+        pass
+    return _RESTORE[label.kind](label.name)
+
+
+def _is_missing(label: Any) -> bool:
+    if isinstance(label, float | np.floating):
+        return not math.isfinite(label)
+    return label is None or (not isinstance(label, str) and str(label) in ("<NA>", "NaT"))

@@ -1,0 +1,78 @@
+"""What a job cost, and what it disclosed to whom."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+
+class Opening(NamedTuple):
+    name: str
+    audience: tuple[str, ...]
+    values: int
+
+
+class Phase(NamedTuple):
+    name: str
+    seconds: float
+    cpu_seconds: float
+    bytes_sent: int
+    rounds: int
+
+
+@dataclass(frozen=True)
+class Report:
+    """Attributes
+    ----------
+    series : the number of series that each party trained with, P0 first
+    openings : the job's ledger
+    phases : the totals below, phase by phase
+    """
+
+    series: dict[str, int]
+    openings: tuple[Opening, ...]
+    phases: tuple[Phase, ...]
+
+    @classmethod
+    def of(cls, result: pb.FitResult) -> Self:
+        phases = (
+            Phase(
+                parts[0].name,
+                parts[0].seconds,
+                sum(part.cpu_seconds for part in parts),
+                sum(part.bytes_sent for part in parts),
+                max(part.rounds for part in parts),
+            )
+            for parts in zip(*(tally.phases for tally in result.tallies), strict=True)
+        )
+        return cls(
+            {party.party: party.series for party in result.job.parties},
+            tuple(Opening(entry.name, tuple(entry.audience), entry.values) for entry in result.openings),
+            tuple(phases),
+        )
+
+    @property
+    def seconds(self) -> float:
+        """Wall time on P0's node."""
+        return sum(phase.seconds for phase in self.phases)
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Processor time of all the daemons."""
+        return sum(phase.cpu_seconds for phase in self.phases)
+
+    @property
+    def bytes_sent(self) -> int:
+        """Protocol messages of all the parties, without TLS and gRPC framing."""
+        return sum(phase.bytes_sent for phase in self.phases)
+
+    @property
+    def rounds(self) -> int:
+        """Waits for an answer after sending, on each phase's busiest link."""
+        return sum(phase.rounds for phase in self.phases)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Report: {len(self.series)} parties, {self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, "
+            f"{self.bytes_sent / 1e6:,.1f} MB, {self.rounds:,} rounds>"
+        )

@@ -1,0 +1,54 @@
+"""Arrays, errors and long messages to and from protobuf."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from fedtsc_client.errors import DataError, FedTSCError, JobError, RefusedError
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+CHUNK_BYTES = 1 << 20
+_DTYPES = frozenset({"|b1", "|i1", "|u1", "<i2", "<i4", "<i8", "<f4", "<f8"})
+_ERRORS = {pb.Failure.DATA: DataError, pb.Failure.REFUSAL: RefusedError, pb.Failure.FAULT: JobError}
+
+
+def encode_array(array: np.ndarray) -> pb.Array:
+    little = array.astype(array.dtype.newbyteorder("<"), copy=False)
+    return pb.Array(dtype=little.dtype.str, shape=little.shape, data=little.tobytes())
+
+
+def decode_array(message: pb.Array) -> np.ndarray:
+    if message.dtype not in _DTYPES:
+        raise DataError(f"an array has the unsupported type {message.dtype!r}")
+    try:
+        return np.frombuffer(message.data, message.dtype).reshape(message.shape)
+    except ValueError as error:
+        raise DataError("an array's size does not match its shape") from error
+
+
+def encode_error(error: FedTSCError) -> pb.Failure:
+    kind = next((kind for kind, type_ in _ERRORS.items() if isinstance(error, type_)), pb.Failure.FAULT)
+    return pb.Failure(kind=kind, message=str(error))
+
+
+def decode_error(failure: pb.Failure) -> FedTSCError:
+    return _ERRORS.get(failure.kind, JobError)(failure.message)
+
+
+def split(payload: bytes) -> Iterator[pb.Chunk]:
+    for start in range(0, max(len(payload), 1), CHUNK_BYTES):
+        stop = start + CHUNK_BYTES
+        yield pb.Chunk(data=payload[start:stop], last=stop >= len(payload))
+
+
+def join(chunks: Iterable[pb.Chunk], limit: int) -> bytes:
+    """Read up to the last chunk of one message. Raises ValueError past `limit` bytes or at an early end."""
+    pieces, size = [], 0
+    for chunk in chunks:
+        pieces.append(chunk.data)
+        size += len(pieces[-1])
+        if size > limit:
+            raise ValueError(f"a message is longer than {limit} bytes")
+        if chunk.last:
+            return b"".join(pieces)
+    raise ValueError("a message was cut short")

@@ -1,0 +1,257 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Chunk(_message.Message):
+    __slots__ = ("data", "last")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    last: bool
+    def __init__(self, data: _Optional[bytes] = ..., last: bool = ...) -> None: ...
+
+class Array(_message.Message):
+    __slots__ = ("dtype", "shape", "data")
+    DTYPE_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    dtype: str
+    shape: _containers.RepeatedScalarFieldContainer[int]
+    data: bytes
+    def __init__(self, dtype: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., data: _Optional[bytes] = ...) -> None: ...
+
+class Label(_message.Message):
+    __slots__ = ("name", "kind")
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        TEXT: _ClassVar[Label.Kind]
+        INTEGER: _ClassVar[Label.Kind]
+        REAL: _ClassVar[Label.Kind]
+        BOOLEAN: _ClassVar[Label.Kind]
+    TEXT: Label.Kind
+    INTEGER: Label.Kind
+    REAL: Label.Kind
+    BOOLEAN: Label.Kind
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    kind: Label.Kind
+    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Label.Kind, str]] = ...) -> None: ...
+
+class LabelledSeries(_message.Message):
+    __slots__ = ("values", "codes", "classes")
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    CODES_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    values: Array
+    codes: Array
+    classes: _containers.RepeatedCompositeFieldContainer[Label]
+    def __init__(self, values: _Optional[_Union[Array, _Mapping]] = ..., codes: _Optional[_Union[Array, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
+
+class ShapeletParameters(_message.Message):
+    __slots__ = ("candidates", "kept", "lengths")
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
+    LENGTHS_FIELD_NUMBER: _ClassVar[int]
+    candidates: int
+    kept: int
+    lengths: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, candidates: _Optional[int] = ..., kept: _Optional[int] = ..., lengths: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class LinearParameters(_message.Message):
+    __slots__ = ("steps", "penalty")
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    PENALTY_FIELD_NUMBER: _ClassVar[int]
+    steps: int
+    penalty: float
+    def __init__(self, steps: _Optional[int] = ..., penalty: _Optional[float] = ...) -> None: ...
+
+class Method(_message.Message):
+    __slots__ = ("shapelets", "linear")
+    SHAPELETS_FIELD_NUMBER: _ClassVar[int]
+    LINEAR_FIELD_NUMBER: _ClassVar[int]
+    shapelets: ShapeletParameters
+    linear: LinearParameters
+    def __init__(self, shapelets: _Optional[_Union[ShapeletParameters, _Mapping]] = ..., linear: _Optional[_Union[LinearParameters, _Mapping]] = ...) -> None: ...
+
+class FitRequest(_message.Message):
+    __slots__ = ("dataset", "method", "random_state", "series", "partners", "alone")
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    RANDOM_STATE_FIELD_NUMBER: _ClassVar[int]
+    SERIES_FIELD_NUMBER: _ClassVar[int]
+    PARTNERS_FIELD_NUMBER: _ClassVar[int]
+    ALONE_FIELD_NUMBER: _ClassVar[int]
+    dataset: str
+    method: Method
+    random_state: int
+    series: LabelledSeries
+    partners: _containers.RepeatedScalarFieldContainer[str]
+    alone: bool
+    def __init__(self, dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., random_state: _Optional[int] = ..., series: _Optional[_Union[LabelledSeries, _Mapping]] = ..., partners: _Optional[_Iterable[str]] = ..., alone: bool = ...) -> None: ...
+
+class FitEvent(_message.Message):
+    __slots__ = ("progress", "result", "failure")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: Chunk
+    failure: Failure
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[Chunk, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ...) -> None: ...
+
+class Progress(_message.Message):
+    __slots__ = ("phase", "fraction")
+    PHASE_FIELD_NUMBER: _ClassVar[int]
+    FRACTION_FIELD_NUMBER: _ClassVar[int]
+    phase: str
+    fraction: float
+    def __init__(self, phase: _Optional[str] = ..., fraction: _Optional[float] = ...) -> None: ...
+
+class Part(_message.Message):
+    __slots__ = ("kind", "arrays")
+    class ArraysEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Array
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    ARRAYS_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    arrays: _containers.MessageMap[str, Array]
+    def __init__(self, kind: _Optional[str] = ..., arrays: _Optional[_Mapping[str, Array]] = ...) -> None: ...
+
+class FitResult(_message.Message):
+    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    HEAD_FIELD_NUMBER: _ClassVar[int]
+    OPENINGS_FIELD_NUMBER: _ClassVar[int]
+    TALLIES_FIELD_NUMBER: _ClassVar[int]
+    LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
+    job: Job
+    classes: _containers.RepeatedCompositeFieldContainer[Label]
+    features: _containers.RepeatedCompositeFieldContainer[Part]
+    head: Part
+    openings: _containers.RepeatedCompositeFieldContainer[Opening]
+    tallies: _containers.RepeatedCompositeFieldContainer[Tally]
+    left_out: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Opening(_message.Message):
+    __slots__ = ("name", "audience", "values")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    AUDIENCE_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    audience: _containers.RepeatedScalarFieldContainer[str]
+    values: int
+    def __init__(self, name: _Optional[str] = ..., audience: _Optional[_Iterable[str]] = ..., values: _Optional[int] = ...) -> None: ...
+
+class Tally(_message.Message):
+    __slots__ = ("phases",)
+    class Phase(_message.Message):
+        __slots__ = ("name", "seconds", "cpu_seconds", "bytes_sent", "rounds")
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        SECONDS_FIELD_NUMBER: _ClassVar[int]
+        CPU_SECONDS_FIELD_NUMBER: _ClassVar[int]
+        BYTES_SENT_FIELD_NUMBER: _ClassVar[int]
+        ROUNDS_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        seconds: float
+        cpu_seconds: float
+        bytes_sent: int
+        rounds: int
+        def __init__(self, name: _Optional[str] = ..., seconds: _Optional[float] = ..., cpu_seconds: _Optional[float] = ..., bytes_sent: _Optional[int] = ..., rounds: _Optional[int] = ...) -> None: ...
+    PHASES_FIELD_NUMBER: _ClassVar[int]
+    phases: _containers.RepeatedCompositeFieldContainer[Tally.Phase]
+    def __init__(self, phases: _Optional[_Iterable[_Union[Tally.Phase, _Mapping]]] = ...) -> None: ...
+
+class Member(_message.Message):
+    __slots__ = ("name", "fingerprint")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    fingerprint: str
+    def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ...) -> None: ...
+
+class Offer(_message.Message):
+    __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed")
+    PROTOCOL_VERSION_FIELD_NUMBER: _ClassVar[int]
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    DATASET_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_SEED_FIELD_NUMBER: _ClassVar[int]
+    protocol_version: int
+    job_id: bytes
+    members: _containers.RepeatedCompositeFieldContainer[Member]
+    dataset: str
+    method: Method
+    public_seed: int
+    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ...) -> None: ...
+
+class Declaration(_message.Message):
+    __slots__ = ("party", "series", "channels", "length", "classes")
+    PARTY_FIELD_NUMBER: _ClassVar[int]
+    SERIES_FIELD_NUMBER: _ClassVar[int]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    party: str
+    series: int
+    channels: int
+    length: int
+    classes: _containers.RepeatedCompositeFieldContainer[Label]
+    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
+
+class Job(_message.Message):
+    __slots__ = ("offer", "parties")
+    OFFER_FIELD_NUMBER: _ClassVar[int]
+    PARTIES_FIELD_NUMBER: _ClassVar[int]
+    offer: Offer
+    parties: _containers.RepeatedCompositeFieldContainer[Declaration]
+    def __init__(self, offer: _Optional[_Union[Offer, _Mapping]] = ..., parties: _Optional[_Iterable[_Union[Declaration, _Mapping]]] = ...) -> None: ...
+
+class Failure(_message.Message):
+    __slots__ = ("kind", "message")
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        FAULT: _ClassVar[Failure.Kind]
+        DATA: _ClassVar[Failure.Kind]
+        REFUSAL: _ClassVar[Failure.Kind]
+    FAULT: Failure.Kind
+    DATA: Failure.Kind
+    REFUSAL: Failure.Kind
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    kind: Failure.Kind
+    message: str
+    def __init__(self, kind: _Optional[_Union[Failure.Kind, str]] = ..., message: _Optional[str] = ...) -> None: ...
+
+class Frame(_message.Message):
+    __slots__ = ("chunk", "offer", "declaration", "job", "join", "tally", "failure", "goodbye")
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    OFFER_FIELD_NUMBER: _ClassVar[int]
+    DECLARATION_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    JOIN_FIELD_NUMBER: _ClassVar[int]
+    TALLY_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    GOODBYE_FIELD_NUMBER: _ClassVar[int]
+    chunk: Chunk
+    offer: Offer
+    declaration: Declaration
+    job: Job
+    join: bytes
+    tally: Tally
+    failure: Failure
+    goodbye: bool
+    def __init__(self, chunk: _Optional[_Union[Chunk, _Mapping]] = ..., offer: _Optional[_Union[Offer, _Mapping]] = ..., declaration: _Optional[_Union[Declaration, _Mapping]] = ..., job: _Optional[_Union[Job, _Mapping]] = ..., join: _Optional[bytes] = ..., tally: _Optional[_Union[Tally, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., goodbye: bool = ...) -> None: ...

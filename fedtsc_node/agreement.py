@@ -1,0 +1,63 @@
+"""The checks that every party makes on a job's public description, before any secure work."""
+
+from fedtsc_client.errors import DataError, RefusedError
+from fedtsc_client.methods import check_method
+from fedtsc_client.series import LabelledSeries
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.limits import MOST_CLASSES, MOST_DISTANCES, MOST_FEATURE_VALUES, MOST_PARTIES, MOST_SERIES
+from fedtsc_node.protocols.session import pooled_classes
+
+PROTOCOL_VERSION = 1
+
+
+def declare(party: str, data: LabelledSeries) -> pb.Declaration:
+    series, channels, length = data.values.shape
+    if len(data.classes) > MOST_CLASSES:
+        raise DataError(f"{party} has more than {MOST_CLASSES} classes; are its labels continuous values?")
+    return pb.Declaration(party=party, series=series, channels=channels, length=length, classes=data.classes)
+
+
+def check_offer(offer: pb.Offer, party: str) -> None:
+    if offer.protocol_version != PROTOCOL_VERSION:
+        raise RefusedError(
+            f"{party} speaks protocol version {PROTOCOL_VERSION}, but the job uses {offer.protocol_version}"
+        )
+    names = [member.name for member in offer.members]
+    if len(names) > MOST_PARTIES or len(set(names)) < len(names) or party not in names:
+        raise DataError(f"a job needs up to {MOST_PARTIES} different parties, {party} among them")
+    check_method(offer.method)
+
+
+def check_job(job: pb.Job) -> None:
+    """One error lists every problem."""
+    first, problems = job.parties[0], []
+    for party in job.parties[1:]:
+        if party.channels != first.channels:
+            problems.append(
+                f"{party.party} has {party.channels} channel(s), but {first.party} has {first.channels}"
+            )
+        if party.length != first.length:
+            problems.append(
+                f"{party.party} has series of length {party.length}, but {first.party} of {first.length}"
+            )
+    classes, total = pooled_classes(job), sum(party.series for party in job.parties)
+    if len(classes) < 2:
+        names = ", ".join(party.party for party in job.parties)
+        problems.append(f"the series of {names} have only one class, and a classifier needs two")
+
+    candidates = job.offer.method.shapelets.candidates
+    sizes = [
+        ("classes", len(classes), MOST_CLASSES),
+        ("series", total, MOST_SERIES),
+        ("series × candidates", total * candidates, MOST_FEATURE_VALUES),
+    ]
+    for party in job.parties[1:]:
+        what = f"series × length × candidates at {party.party}"
+        sizes.append((what, party.series * party.length * candidates, MOST_DISTANCES))
+    problems += [
+        f"the job has {size:,} {what}, past the limit of {most:,}"
+        for what, size, most in sizes
+        if size > most
+    ]
+    if problems:
+        raise DataError("; ".join(problems))

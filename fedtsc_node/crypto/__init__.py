@@ -1,0 +1,1 @@
+"""Randomness, oblivious transfer and lattice encryption between two parties."""

@@ -1,0 +1,48 @@
+"""AES from OpenSSL, as a stream of secret randomness and as a fixed-key permutation."""
+
+import math
+import os
+
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from numpy.typing import DTypeLike
+
+SEED_BYTES = 16
+# OpenSSL asks for this much room past the end of its output.
+_SLACK = 16
+_ZEROS = np.zeros(1 << 16, np.uint8)
+
+
+class Generator:
+    """AES-128 in counter mode. Without a seed, the key comes from the operating system."""
+
+    def __init__(self, seed: bytes | None = None) -> None:
+        key = os.urandom(SEED_BYTES) if seed is None else seed
+        self._stream = Cipher(algorithms.AES128(key), modes.CTR(bytes(16))).encryptor()
+
+    def draw(self, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint64) -> np.ndarray:
+        """Uniform values over the whole range of an integer type."""
+        size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
+        out = np.empty(size + _SLACK, np.uint8)
+        for start in range(0, size, len(_ZEROS)):
+            self._stream.update_into(_ZEROS[: size - start].data, out[start:].data)
+        return out[:size].view(dtype).reshape(shape)
+
+    def bits(self, shape: int | tuple[int, ...]) -> np.ndarray:
+        return self.draw(shape, np.uint8) & 1
+
+    def seed(self) -> bytes:
+        return self.draw(SEED_BYTES, np.uint8).tobytes()
+
+
+class Permutation:
+    """AES-128 under a key that both parties know, on blocks held as pairs of 64-bit words."""
+
+    def __init__(self, key: bytes, most_blocks: int) -> None:
+        self._cipher = Cipher(algorithms.AES128(key), modes.ECB()).encryptor()
+        self._out = np.empty(16 * most_blocks + _SLACK, np.uint8)
+
+    def __call__(self, blocks: np.ndarray) -> np.ndarray:
+        """The result is overwritten by the next call."""
+        self._cipher.update_into(blocks.data.cast("B"), self._out.data)
+        return self._out[: blocks.nbytes].view(np.uint64).reshape(blocks.shape)

@@ -1,0 +1,123 @@
+"""How a matrix product is packed into polynomials, chosen from public sizes alone.
+
+The ring is read as `width` columns, each a polynomial in Y = X^width with `period` coefficients.
+A ciphertext packs `inner_pack` rows of the right matrix, and a multiplier packs a tile of `row_pack`
+by `inner_pack` entries of the left one, as in Cheetah (Huang, Lu, Hong and Ding, USENIX Security
+2022). With a period of 1 this is the plain matrix product on coefficients of Bae, Cheon, Hanrot,
+Park and Stehlé (CRYPTO 2024).
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from fedtsc_node.crypto import ring, rlwe
+from fedtsc_node.crypto.ring import DEGREE
+
+# The evaluator holds this many ciphertexts at once, at up to 0.8 MB each.
+_MOST_CIPHERTEXTS = 128
+# Ciphertext limbs are uniform, so a float sum of their products has a deviation under 2^45 here.
+# That leaves its rounding error more than twelve deviations from a half.
+_FLOAT_ROOM_BITS = 15
+# Weights of the cost model, in bytes of traffic that take as long.
+_COST_PER_TRANSFORMED_LIMB = 1.5 * DEGREE
+_COST_PER_MULTIPLY_ADD = 0.02
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A product of (rows × inner) by (inner × columns) modulo 2^bits, less its lowest `dropped` bits."""
+
+    rows: int
+    inner: int
+    columns: int
+    bits: int
+    multiplier_bits: int
+    dropped: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    shape: Shape
+    row_pack: int
+    inner_pack: int
+
+    @property
+    def period(self) -> int:
+        return self.row_pack * self.inner_pack
+
+    @property
+    def width(self) -> int:
+        return DEGREE // self.period
+
+    @property
+    def inputs(self) -> int:
+        """Ciphertexts sent for each block of `width` columns."""
+        return math.ceil(self.shape.inner / self.inner_pack)
+
+    @property
+    def outputs(self) -> int:
+        """Ciphertexts returned for each block of `width` columns."""
+        return math.ceil(self.shape.rows / self.row_pack)
+
+    @property
+    def multiplier_sum(self) -> int:
+        return self.shape.inner * self.row_pack << (self.shape.multiplier_bits - 1)
+
+    @cached_property
+    def limbs(self) -> int:
+        return rlwe.limbs_needed(self.shape.bits, self.multiplier_sum)
+
+    @property
+    def digit_bits(self) -> int:
+        """Multipliers are split into signed digits of this size."""
+        return _FLOAT_ROOM_BITS + 1 - math.ceil(math.log2(self.shape.inner * self.row_pack) / 2)
+
+    @property
+    def digits(self) -> int:
+        return math.ceil(self.shape.multiplier_bits / max(self.digit_bits, 1))
+
+    @property
+    def a_bits(self) -> int:
+        return self.shape.bits - self.shape.dropped + rlwe.A_EXTRA_BITS
+
+    @property
+    def b_bits(self) -> int:
+        return self.shape.bits - self.shape.dropped + rlwe.B_EXTRA_BITS
+
+    @cached_property
+    def slots(self) -> np.ndarray:
+        """Where the coefficient of (power of Y, column) is stored."""
+        stored = np.argsort(ring.to_storage_order(np.arange(DEGREE)))
+        return (stored if self.period > 1 else np.arange(DEGREE)).reshape(self.period, self.width)
+
+    @property
+    def output_slots(self) -> np.ndarray:
+        return self.slots[self.inner_pack - 1 :: self.inner_pack]
+
+    @property
+    def cost(self) -> float:
+        blocks, columns = math.ceil(self.shape.columns / self.width), self.shape.columns
+        traffic = 4 * self.limbs * self.inputs * self.period * columns
+        traffic += self.outputs * (blocks * DEGREE * self.a_bits + self.row_pack * columns * self.b_bits) // 8
+        folded = self.period > 1
+        transforms = self.inputs * (2 + 2 * folded) + self.outputs * (2 + 2 * folded * self.digits)
+        tiles = self.inputs * self.outputs * self.digits
+        work = _COST_PER_TRANSFORMED_LIMB * (transforms * self.limbs + tiles * self.period / DEGREE)
+        work += _COST_PER_MULTIPLY_ADD * tiles * 2 * self.limbs * DEGREE * (1 + folded)
+        return traffic + blocks * work
+
+
+@lru_cache(maxsize=256)
+def best_layout(shape: Shape) -> Layout | None:
+    """None if the multipliers are too wide, or the inner size too long, for one product."""
+    log = DEGREE.bit_length()
+    layouts = (Layout(shape, 1 << rows, 1 << inner) for rows in range(log) for inner in range(log - rows))
+    usable = [
+        layout
+        for layout in layouts
+        if layout.limbs <= rlwe.MOST_LIMBS and layout.inputs <= _MOST_CIPHERTEXTS and layout.digit_bits >= 4
+    ]
+    return min(usable, key=lambda layout: layout.cost, default=None)

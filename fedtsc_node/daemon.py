@@ -1,0 +1,63 @@
+"""The node daemon's life: listen, serve until told to stop, and stop cleanly."""
+
+import fcntl
+import logging
+import re
+import signal
+import sys
+import threading
+from collections.abc import Callable
+
+from threadpoolctl import threadpool_limits
+
+from fedtsc_client.connection import ENDPOINT
+from fedtsc_client.errors import JobError, SetupError
+from fedtsc_client.storage import write_atomically
+from fedtsc_client.wire import fedtsc_pb2_grpc as stubs
+from fedtsc_client.wire.channels import open_server
+from fedtsc_node.folder import SETTINGS, NodeFolder
+from fedtsc_node.services import OperatorService, PeerService, RunningJobs
+
+_GRACE_SECONDS = 1
+
+
+def serve(folder: NodeFolder, on_ready: Callable[[str], None]) -> None:
+    """Takes over the process until SIGTERM or SIGINT. `on_ready` gets the address for local calls."""
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    # Links run on threads of their own, and spinning BLAS threads would starve them.
+    threadpool_limits(1)
+    # The threads that move frames need the interpreter only briefly, but they need it at once.
+    sys.setswitchinterval(0.0005)
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+
+    def trusted() -> list[bytes]:
+        return [folder.operator_certificate(), *(card.certificate for card in folder.peers().values())]
+
+    with open(folder.path / SETTINGS, "rb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SetupError(f"a daemon is serving {folder.path} already") from None
+        try:
+            server, port = open_server(folder.listen, folder.credentials, trusted)
+        except RuntimeError:
+            raise SetupError(
+                f"cannot listen on {folder.listen}: the port is taken, or the host is not ours"
+            ) from None
+        jobs = RunningJobs()
+        stubs.add_OperatorServicer_to_server(OperatorService(folder, jobs), server)
+        stubs.add_PeerServicer_to_server(PeerService(folder, jobs), server)
+        server.start()
+        host = re.sub(r"^(0\.0\.0\.0|\[::\])$", "127.0.0.1", folder.listen.rpartition(":")[0])
+        write_atomically(folder.path / ENDPOINT, f"{host}:{port}".encode())
+        try:
+            on_ready(f"{host}:{port}")
+            # A signal may land on another thread, and is only handled when this one wakes.
+            while not stop.wait(0.2):
+                pass
+        finally:
+            (folder.path / ENDPOINT).unlink(missing_ok=True)
+            jobs.abort_all(JobError(f"{folder.name} is shutting down"))
+            server.stop(_GRACE_SECONDS).wait()

@@ -1,0 +1,102 @@
+"""A node's registered data sets, and the terms on which others may train with them."""
+
+import fcntl
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from fedtsc_client.errors import DataError, RefusedError, SetupError
+from fedtsc_client.series import LabelledSeries
+from fedtsc_client.storage import write_atomically
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.identity import check_name
+
+DEFAULT_JOBS = 10
+DEFAULT_MIN_CLASS_SIZE = 3
+_SERIES = "series.pb"
+_TERMS = "terms.json"
+
+
+@dataclass
+class Terms:
+    # How many jobs each initiator may start in all, or None for no limit. Others may start none.
+    allowed: dict[str, int | None] = field(default_factory=dict)
+    started: dict[str, int] = field(default_factory=dict)
+    min_class_size: int = DEFAULT_MIN_CLASS_SIZE
+
+
+def hold_back(data: LabelledSeries, min_class_size: int) -> tuple[LabelledSeries, list[str]]:
+    """The data without its small classes, whose series would show in a model, and those classes' names."""
+    kept = np.bincount(data.codes, minlength=len(data.classes)) >= min_class_size
+    rows = kept[data.codes]
+    classes = [label for label, keep in zip(data.classes, kept, strict=True) if keep]
+    held = [label.name for label, keep in zip(data.classes, kept, strict=True) if not keep]
+    return LabelledSeries(data.values[rows], (np.cumsum(kept) - 1)[data.codes[rows]], classes), held
+
+
+class Datasets:
+    def __init__(self, path: Path, owner: str) -> None:
+        self._path, self._owner = path, owner
+
+    def names(self) -> list[str]:
+        return sorted(entry.name for entry in self._path.iterdir() if not entry.name.startswith("."))
+
+    def register(self, name: str, data: LabelledSeries, terms: Terms) -> None:
+        """Keeps a frozen copy: two models that differ by one series would show that series."""
+        if check_name(name, "a data set's name") in self.names():
+            raise SetupError(f"{self._owner} has a data set named {name!r}, and a registered set is frozen")
+        draft = Path(tempfile.mkdtemp(dir=self._path, prefix="."))
+        try:
+            write_atomically(draft / _SERIES, data.encode().SerializeToString(), 0o400)
+            _write_terms(draft, terms)
+            draft.rename(self._path / name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def load(self, name: str) -> LabelledSeries:
+        message = pb.LabelledSeries.FromString((self._folder(name) / _SERIES).read_bytes())
+        return LabelledSeries.decode(message, self._owner)
+
+    def terms(self, name: str) -> Terms:
+        return Terms(**json.loads((self._folder(name) / _TERMS).read_bytes()))
+
+    @contextmanager
+    def changing_terms(self, name: str) -> Iterator[Terms]:
+        """The daemon's threads and the command line take turns."""
+        with open(self._folder(name) / _SERIES, "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            terms = self.terms(name)
+            yield terms
+            _write_terms(self._folder(name), terms)
+
+    def consent(self, name: str, initiator: str) -> Terms:
+        """Raises RefusedError unless `initiator` may start another job."""
+        terms = self.terms(name) if name in self.names() else Terms()
+        if initiator not in terms.allowed:
+            raise RefusedError(f"{self._owner} has no data set named {name!r:.60} that {initiator} may use")
+        limit = terms.allowed[initiator]
+        if limit is not None and terms.started.get(initiator, 0) >= limit:
+            raise RefusedError(
+                f"{self._owner} allows {initiator} {limit} job(s) on {name!r}, and all are used"
+            )
+        return terms
+
+    def count_job(self, name: str, initiator: str) -> None:
+        with self.changing_terms(name) as terms:
+            self.consent(name, initiator)
+            terms.started[initiator] = terms.started.get(initiator, 0) + 1
+
+    def _folder(self, name: str) -> Path:
+        if name not in self.names():
+            raise DataError(f"{self._owner} has no data set named {name!r}")
+        return self._path / name
+
+
+def _write_terms(folder: Path, terms: Terms) -> None:
+    write_atomically(folder / _TERMS, json.dumps(asdict(terms), indent=2).encode())

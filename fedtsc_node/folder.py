@@ -1,0 +1,84 @@
+"""A node's folder: its settings, its keys and its peers' cards."""
+
+import json
+from pathlib import Path
+from typing import Self
+
+from fedtsc_client.connection import NODE_CERTIFICATE, OPERATOR_CERTIFICATE, OPERATOR_KEY
+from fedtsc_client.errors import SetupError
+from fedtsc_client.storage import write_atomically
+from fedtsc_client.wire.channels import Credentials
+from fedtsc_node.datasets import Datasets
+from fedtsc_node.identity import Card, check_address, check_name, new_credentials
+
+FORMAT = 1
+CARD = "card.json"
+SETTINGS = "node.json"
+_NODE_KEY = "node.key"
+
+
+class NodeFolder:
+    """Peers and data sets are read afresh for each job, so changing them needs no restart."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            settings = json.loads((path / SETTINGS).read_bytes())
+            if settings["format"] > FORMAT:
+                raise SetupError(f"{path} was made by a newer FedTSC; upgrade this one")
+            self.name: str = settings["name"]
+            self.listen: str = settings["listen"]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise SetupError(
+                f"{path} is not a node's folder ({error}); make one with: fedtsc node init"
+            ) from None
+        self.datasets = Datasets(path / "datasets", self.name)
+
+    @classmethod
+    def create(cls, path: Path, name: str, listen: str, address: str) -> Self:
+        node, operator = new_credentials(), new_credentials()
+        card = Card(check_name(name, "a party's name"), check_address(address), node.certificate)
+        settings = {"format": FORMAT, "name": name, "listen": check_address(listen, least_port=0)}
+        if path.exists() and any(path.iterdir()):
+            raise SetupError(f"{path} is not empty, and a node's keys are never overwritten")
+        for folder in (path, path / "peers", path / "datasets"):
+            folder.mkdir(parents=True, exist_ok=True)
+            folder.chmod(0o700)
+        write_atomically(path / _NODE_KEY, node.key)
+        write_atomically(path / NODE_CERTIFICATE, node.certificate)
+        write_atomically(path / OPERATOR_KEY, operator.key)
+        write_atomically(path / OPERATOR_CERTIFICATE, operator.certificate)
+        write_atomically(path / CARD, card.encode(), 0o644)
+        write_atomically(path / SETTINGS, json.dumps(settings, indent=2).encode())
+        return cls(path)
+
+    def card(self) -> Card:
+        return Card.read(self.path / CARD)
+
+    def credentials(self) -> Credentials:
+        return Credentials((self.path / _NODE_KEY).read_bytes(), (self.path / NODE_CERTIFICATE).read_bytes())
+
+    def operator_certificate(self) -> bytes:
+        return (self.path / OPERATOR_CERTIFICATE).read_bytes()
+
+    def peers(self) -> dict[str, Card]:
+        cards = map(Card.read, sorted((self.path / "peers").glob("*.json")))
+        return {card.name: card for card in cards}
+
+    def add_peer(self, card: Card) -> None:
+        """The same party's card may be added again, to change its address."""
+        for known in (self.card(), *self.peers().values()):
+            same_name = known.name.casefold() == card.name.casefold()
+            same_certificate = known.certificate == card.certificate
+            if known.name == self.name and (same_name or same_certificate):
+                raise SetupError(f"that card has this node's own name or certificate ({self.name})")
+            if (same_name or same_certificate) and not (known.name == card.name and same_certificate):
+                raise SetupError(
+                    f"the peer {known.name} has that name or certificate already; remove it first"
+                )
+        write_atomically(self.path / "peers" / f"{card.name}.json", card.encode())
+
+    def remove_peer(self, name: str) -> None:
+        if name not in self.peers():
+            raise SetupError(f"{self.name} has no peer named {name!r}")
+        (self.path / "peers" / f"{name}.json").unlink()

@@ -1,0 +1,1 @@
+"""Secret-shared arrays and their operations, for any number of parties."""

@@ -1,0 +1,91 @@
+"""The parties to a computation, as one of them sees it."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Self, TypeVar
+
+from fedtsc_client.errors import FedTSCError, JobError
+from fedtsc_node.crypto.dot_product import DotProduct
+from fedtsc_node.crypto.ferret import RandomOTs, SilentOT
+from fedtsc_node.crypto.generator import SEED_BYTES, Generator
+from fedtsc_node.mpc.ledger import Ledger
+from fedtsc_node.transport.link import Link
+
+T = TypeVar("T")
+
+
+class Peer:
+    """One link, and the keys that its two ends set up for one job."""
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        secret = Generator()
+        contribution = secret.draw(SEED_BYTES, "u1")
+        common = Generator((contribution ^ link.exchange(contribution)).tobytes())
+        self.zero_shares = Generator(common.seed())
+        self.dot = DotProduct(link, secret)
+        self.ot = SilentOT(link, secret, common)
+
+
+@dataclass
+class Group:
+    """Parties are numbered from 0, which is P0. A group of one sends nothing."""
+
+    me: int
+    peers: Mapping[int, Peer]
+    ledger: Ledger
+    secret: Generator = field(default_factory=Generator)
+
+    @classmethod
+    def establish(cls, me: int, links: Mapping[int, Link], ledger: Ledger) -> Self:
+        peers = _on_each_link(links, lambda index: Peer(links[index]))
+        return cls(me, peers, ledger)
+
+    @property
+    def size(self) -> int:
+        return len(self.peers) + 1
+
+    @property
+    def leads(self) -> bool:
+        """Whether this is party 0, which adds public values to its share."""
+        return self.me == 0
+
+    def pair(self, other: int) -> "Group":
+        """This party and one other, for values that depend on nobody else's data."""
+        me = int(self.me > other)
+        return Group(me, {1 - me: self.peers[other]}, self.ledger)
+
+    def alone(self) -> "Group":
+        """This party by itself, for values that depend on its own data only."""
+        return Group(0, {}, self.ledger)
+
+    def each_peer(self, work: Callable[[int], T]) -> dict[int, T]:
+        """Run `work` for every peer at once. Each call may use only that peer's link."""
+        return _on_each_link({index: peer.link for index, peer in self.peers.items()}, work)
+
+    def random_ots(self, shape: tuple[int, ...]) -> dict[int, RandomOTs]:
+        # Taking may wait for the peer. Every party goes in ascending order, so no cycle can form.
+        return {index: peer.ot.take(shape) for index, peer in self.peers.items()}
+
+
+def _on_each_link(links: Mapping[int, Link], work: Callable[[int], T]) -> dict[int, T]:
+    if len(links) < 2:
+        return {index: work(index) for index in links}
+    errors: list[BaseException] = []
+
+    def guarded(index: int) -> T:
+        try:
+            return work(index)
+        except BaseException as error:
+            errors.append(error)
+            # The other threads may be waiting on parties that now wait on this one.
+            for link in links.values():
+                link.interrupt(error if isinstance(error, FedTSCError) else JobError("another link failed"))
+            raise
+
+    with ThreadPoolExecutor(len(links)) as pool:
+        futures = {index: pool.submit(guarded, index) for index in sorted(links)}
+    if errors:
+        raise errors[0]
+    return {index: future.result() for index, future in futures.items()}

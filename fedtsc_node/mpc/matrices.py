@@ -1,0 +1,145 @@
+"""Matrices spread over the parties, and their products with shared arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fedtsc_node.mpc import _shares
+from fedtsc_node.mpc.group import Group
+from fedtsc_node.mpc.opening import open_masked
+from fedtsc_node.mpc.private_product import Factors, private_product
+from fedtsc_node.mpc.shared import Shared, to_ring
+
+_MASK_VALUES_IN_MEMORY = 1 << 21
+
+
+def ring_matmul(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    out = np.empty((len(left), right.shape[1]), np.uint64)
+    _shares.dot_rows(np.ascontiguousarray(to_ring(left)), np.ascontiguousarray(to_ring(right).T), out)
+    return out
+
+
+@dataclass(frozen=True)
+class SplitMatrix:
+    """The sum of one block from each party, each at a public place.
+
+    The blocks may be additive shares, or rows that their parties hold in the clear.
+    """
+
+    group: Group
+    shape: tuple[int, int]
+    block: np.ndarray
+    places: Sequence[tuple[slice, slice]]
+    # Signed width of the blocks' entries: the ring's, if they are shares.
+    entry_bits: int
+
+    @classmethod
+    def of(cls, x: Shared) -> "SplitMatrix":
+        rows, columns = x.shape
+        return cls(
+            x.group, (rows, columns), x.share, [(slice(0, rows), slice(0, columns))] * x.group.size, x.bits
+        )
+
+    @classmethod
+    def by_rows(
+        cls, group: Group, block: np.ndarray, rows: Sequence[slice], entry_bits: int
+    ) -> "SplitMatrix":
+        shape = (max(span.stop for span in rows), block.shape[1])
+        return cls(group, shape, to_ring(block), [(span, slice(0, shape[1])) for span in rows], entry_bits)
+
+    @classmethod
+    def private(
+        cls, group: Group, owner: int, matrix: np.ndarray, shape: tuple[int, int], entry_bits: int
+    ) -> "SplitMatrix":
+        """A matrix that only `owner` knows. What the others pass is ignored."""
+        whole, nothing = (slice(0, shape[0]), slice(0, shape[1])), (slice(0, 0), slice(0, 0))
+        places = [whole if party == owner else nothing for party in range(group.size)]
+        return cls(group, shape, to_ring(matrix if group.me == owner else matrix[:0, :0]), places, entry_bits)
+
+    @property
+    def T(self) -> "SplitMatrix":
+        places = [(columns, rows) for rows, columns in self.places]
+        return replace(self, shape=self.shape[::-1], block=np.ascontiguousarray(self.block.T), places=places)
+
+    def times_public(self, right: np.ndarray, bits: int) -> Shared:
+        rows, columns = self.places[self.group.me]
+        share = np.zeros((self.shape[0], right.shape[1]), np.uint64)
+        share[rows] = ring_matmul(self.block, right[columns])
+        return Shared(self.group, share, bits)
+
+    def __matmul__(self, right: Shared) -> Shared:
+        """In the ring of `right`, which must be no wider than that of the blocks if they are shares."""
+        group = self.group
+
+        def cross_terms(other: int) -> list[tuple[slice, Shared]]:
+            pair, terms = group.pair(other), []
+            for position, owner in enumerate(sorted((group.me, other))):
+                rows, columns = self.places[owner]
+                if not _length(rows):
+                    continue
+                own = self.block if owner == group.me else right.share[columns]
+                sizes = (_length(rows), _length(columns), right.shape[1])
+                factors = Factors(position, *sizes, self.entry_bits, right.bits)
+                terms.append((rows, private_product(pair, own, factors, right.bits)))
+            return terms
+
+        total = self.times_public(right.share, right.bits)
+        for terms in group.each_peer(cross_terms).values():
+            for rows, term in terms:
+                total.share[rows] += term.share
+        return total
+
+    def gram(self, bits: int) -> Shared:
+        """X·Xᵀ, for blocks that span every column."""
+        group, own_rows = self.group, self.places[self.group.me][0]
+
+        def cross_term(other: int) -> tuple[slice, slice, Shared]:
+            first, second = (self.places[index][0] for index in sorted((group.me, other)))
+            factors = Factors(
+                0, _length(first), self.shape[1], _length(second), self.entry_bits, self.entry_bits
+            )
+            own = self.block if group.me < other else self.block.T
+            return first, second, private_product(group.pair(other), own, factors, bits)
+
+        share = np.zeros((self.shape[0], self.shape[0]), np.uint64)
+        share[own_rows, own_rows] = ring_matmul(self.block, self.block.T)
+        for first, second, term in group.each_peer(cross_term).values():
+            share[first, second] += term.share
+            share[second, first] += term.share.T
+        return Shared(group, share, bits)
+
+
+def scaled(x: Shared, scalar: Shared) -> Shared:
+    """A large array times one shared number."""
+    return (SplitMatrix.of(scalar.reshape(1, 1)) @ x.reshape(1, -1)).reshape(*x.shape)
+
+
+class RepeatedProduct:
+    """A fixed matrix times fresh shared arrays, in one round each.
+
+    Products with random masks are made ahead in batches, as in SecureML (Mohassel and Zhang, S&P 2017).
+    """
+
+    def __init__(self, matrix: SplitMatrix, uses: int) -> None:
+        self._matrix, self._uses_left = matrix, uses
+        self._ready: list[tuple[Shared, Shared]] = []
+
+    def __call__(self, right: Shared) -> Shared:
+        if not self._ready:
+            self._prepare(right)
+        mask, product = self._ready.pop()
+        return self._matrix.times_public(open_masked(right, mask), right.bits) - product
+
+    def _prepare(self, right: Shared) -> None:
+        inner, columns = right.shape
+        count = max(1, min(self._uses_left, _MASK_VALUES_IN_MEMORY // (max(self._matrix.shape) * columns)))
+        self._uses_left -= count
+        masks = Shared(right.group, right.group.secret.draw((inner, count * columns)), right.bits)
+        products = self._matrix @ masks
+        spans = (slice(use * columns, (use + 1) * columns) for use in range(count))
+        self._ready = [(masks[:, span], products[:, span]) for span in spans]
+
+
+def _length(span: slice) -> int:
+    return span.stop - span.start

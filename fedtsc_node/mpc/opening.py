@@ -1,0 +1,45 @@
+"""The only places where shares are put together."""
+
+import numpy as np
+
+from fedtsc_node.crypto.packing import pack, packed_size, unpack
+from fedtsc_node.mpc.ledger import Disclosure
+from fedtsc_node.mpc.shared import Shared, SharedBits, to_signed
+
+
+def reveal(x: Shared | SharedBits, disclosure: Disclosure) -> np.ndarray:
+    """Open `x` to the disclosure's audience and write both to the ledger. Others get an empty array."""
+    x.group.ledger.record(disclosure, x.size)
+    if isinstance(x, SharedBits):
+        # XOR shares are additive shares modulo 2.
+        return (_open(Shared.sum_of(x.group, x.share, 1), disclosure.only_p0) & 1).astype(bool)
+    return to_signed(_open(x, disclosure.only_p0), x.bits)
+
+
+def open_masked(x: Shared, mask: Shared) -> np.ndarray:
+    """x + mask, for a fresh mask that is uniform in the ring and known to no proper subset of parties."""
+    return _open((x + mask).narrow(x.bits), only_p0=False)
+
+
+def _open(x: Shared, only_p0: bool) -> np.ndarray:
+    group = x.group
+    total = _reshared(x)
+    if group.peers:
+        message = pack(total, x.bits)
+        for index, peer in group.peers.items():
+            if index == 0 or not only_p0:
+                peer.link.send(message)
+    if only_p0 and not group.leads:
+        return np.empty(0, np.uint64)
+    for peer in group.peers.values():
+        total = total + unpack(peer.link.receive(packed_size(x.shape, x.bits)), x.shape, x.bits)
+    return total
+
+
+def _reshared(x: Shared) -> np.ndarray:
+    """Add a fresh sharing of zero, since a share may be one party's own count or subtotal."""
+    share = x.share
+    for index, peer in x.group.peers.items():
+        pad = peer.zero_shares.draw(x.shape)
+        share = share + pad if x.group.me < index else share - pad
+    return share

@@ -1,0 +1,164 @@
+"""Element-wise products, pair by pair from random OTs.
+
+Each is Gilboa's product of a bit and a value (CRYPTO 1999) on precomputed OTs (Beaver, CRYPTO 1995).
+"""
+
+from collections.abc import Container
+
+import numpy as np
+
+from fedtsc_node.crypto.ferret import RandomOTs
+from fedtsc_node.crypto.packing import Widths, pack, packed_size, unpack
+from fedtsc_node.mpc import _shares
+from fedtsc_node.mpc.group import Group
+from fedtsc_node.mpc.shared import Shared, SharedBits, in_chunks, to_ring
+
+
+def cross_products(
+    group: Group,
+    ots: dict[int, RandomOTs],
+    bits: np.ndarray,
+    values: np.ndarray,
+    widths: Widths,
+    choosers: Container[int],
+    senders: Container[int],
+) -> np.ndarray:
+    """Shares of the sum of bits[i] · values[j] over choosers i and senders j ≠ i, in one round.
+
+    Each direction of `ots` may serve one call.
+    """
+    shape = bits.shape
+    flip_bytes, value_bytes = (bits.size + 7) // 8, packed_size(shape, widths)
+    roles = {
+        index: (group.me in choosers and index in senders, group.me in senders and index in choosers)
+        for index in group.peers
+    }
+    for index, (choosing, sending) in roles.items():
+        ot, parts = ots[index], []
+        if choosing:
+            parts.append(np.packbits(bits ^ ot.choice))
+        if sending:
+            parts.append(pack(values + ot.zero - ot.one, widths))
+        if parts:
+            group.peers[index].link.send(*parts)
+
+    total = np.zeros(bits.size, np.uint64)
+    for index, (choosing, sending) in roles.items():
+        if not (choosing or sending):
+            continue
+        zero, one, choice, chosen = (array.reshape(-1) for array in ots[index])
+        message = group.peers[index].link.receive(flip_bytes * sending + value_bytes * choosing)
+        if sending:
+            _shares.add_sender_share(total, np.unpackbits(message[:flip_bytes]), zero, one)
+        if choosing:
+            masked = unpack(message[flip_bytes * sending :], shape, widths).reshape(-1)
+            _shares.add_chooser_share(total, bits.ravel(), choice, chosen, masked)
+    return total.reshape(shape)
+
+
+def select(bits: SharedBits, x: Shared) -> Shared:
+    """x where the bit is 1, and 0 elsewhere."""
+    group = x.group
+    everyone = range(group.size)
+
+    def operation(bit: np.ndarray, share: np.ndarray) -> np.ndarray:
+        ots = group.random_ots(bit.shape)
+        if group.size <= 2:
+            own = bit * share
+            return own + cross_products(group, ots, bit, share - 2 * own, x.bits, everyone, everyone)
+        # Each party in turn flips the running product between 0 and x by its share of the bit.
+        product = np.zeros_like(share)
+        for party in everyone:
+            change = share - 2 * product
+            product += cross_products(group, ots, bit, change, x.bits, [party], everyone)
+            if group.me == party:
+                product += bit * change
+        return product
+
+    return Shared(group, in_chunks(group, 4, operation, bits.share, x.share), x.bits)
+
+
+def bits_to_shares(group: Group, bits: np.ndarray, widths: Widths) -> np.ndarray:
+    """Additive shares of XOR-shared bits: each party in turn folds its bit into the earlier parties'."""
+    ots = group.random_ots(bits.shape)
+    share = bits.astype(np.uint64) * np.uint64(group.leads)
+    for party in range(1, group.size):
+        share -= 2 * cross_products(group, ots, bits, share, widths, [party], range(party))
+        if group.me == party:
+            share += bits
+    return share
+
+
+def to_integers(bits: SharedBits, ring_bits: int) -> Shared:
+    group = bits.group
+    share = in_chunks(group, 2, lambda chunk: bits_to_shares(group, chunk, ring_bits), bits.share)
+    return Shared(group, share, ring_bits)
+
+
+def multiply(x: Shared, y: Shared) -> Shared:
+    bits, everyone = min(x.bits, y.bits), range(x.group.size)
+    cross = _by_bits(x.group, x.share, bits, y.share, bits, everyone, everyone)
+    return Shared(x.group, x.share * y.share + cross, bits)
+
+
+def square(x: Shared) -> Shared:
+    group = x.group
+    cross = _by_bits(
+        group, x.share, x.bits - 1, x.share, x.bits - 1, range(group.me + 1), range(group.me, group.size)
+    )
+    return Shared(group, x.share * x.share + 2 * cross, x.bits)
+
+
+def multiply_private(x: Shared, owner: int, factor: np.ndarray | None, factor_bits: int) -> Shared:
+    """x times integers in [0, 2^factor_bits) that only `owner` knows. The others pass None."""
+    own = to_ring(0 if factor is None else factor)
+    cross = _by_bits(x.group, own, min(factor_bits, x.bits), x.share, x.bits, [owner], range(x.group.size))
+    return Shared(x.group, x.share * own + cross, x.bits)
+
+
+def _by_bits(
+    group: Group,
+    left: np.ndarray,
+    left_bits: int,
+    right: np.ndarray,
+    ring_bits: int,
+    choosers: Container[int],
+    senders: Container[int],
+) -> np.ndarray:
+    if group.size == 1:
+        return to_ring(0)
+    places = np.arange(left_bits, dtype=np.uint64)[:, None]
+    widths = ring_bits - np.arange(left_bits)
+
+    def operation(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        bits = (left >> places).astype(np.uint8) & 1
+        terms = cross_products(group, group.random_ots(bits.shape), bits, right, widths, choosers, senders)
+        return (terms << places).sum(axis=0)
+
+    return in_chunks(group, 2 * left_bits, operation, left, right)
+
+
+def and_planes(group: Group, bits: np.ndarray, planes: np.ndarray) -> np.ndarray:
+    """XOR shares of bits AND each of up to 8 planes, for one OT a bit in each direction."""
+    total = bits & planes
+    places = np.arange(len(planes), dtype=np.uint8).reshape((-1,) + (1,) * bits.ndim)
+    differences = {}
+    for index, ot in group.random_ots(bits.shape).items():
+        zero, one, chosen = (words.astype(np.uint8) >> places & 1 for words in (ot.zero, ot.one, ot.chosen))
+        differences[index] = zero ^ one
+        total ^= zero ^ chosen
+        message = np.concatenate([(bits ^ ot.choice)[None], planes ^ differences[index]])
+        group.peers[index].link.send(np.packbits(message))
+    size = bits.size * (1 + len(planes))
+    for index, peer in group.peers.items():
+        message = np.unpackbits(peer.link.receive((size + 7) // 8), count=size)
+        message = message.reshape(1 + len(planes), *bits.shape)
+        total ^= (message[0] & differences[index]) ^ (bits & message[1:])
+    return total
+
+
+def both(x: SharedBits, y: SharedBits) -> SharedBits:
+    def operation(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return and_planes(x.group, left, right[None])[0]
+
+    return SharedBits(x.group, in_chunks(x.group, 1, operation, x.share, y.share))

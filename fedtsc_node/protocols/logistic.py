@@ -1,0 +1,184 @@
+"""π_LR: logistic regression in the dual, on shares (Liang and Wang, PVLDB 15(12), 2022).
+
+Each class is fitted against the rest. With centred features X, G = XXᵀ and a secret bound λ on G's
+largest eigenvalue, the margins are z = (4/λ)·G·α + 4·mean(α), and a step moves every dual
+coordinate at once:
+
+    α ← α + (y − sigmoid(z)) − penalty·α
+
+with Nesterov's momentum between steps. The fixed point minimises the log loss plus
+penalty·λ/8·‖w‖², which is scikit-learn's objective at C = 4/(penalty·λ). Tying the penalty to λ makes
+the condition number public, and with it the momentum and every ring size.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fedtsc_client.heads import LinearHead
+from fedtsc_node.mpc.comparison import at_least, step_function
+from fedtsc_node.mpc.ledger import Disclosure
+from fedtsc_node.mpc.matrices import RepeatedProduct, SplitMatrix, scaled
+from fedtsc_node.mpc.products import select
+from fedtsc_node.mpc.scaling import HEADROOM, mean, truncate
+from fedtsc_node.mpc.shared import Shared
+from fedtsc_node.protocols.release import release_rounded
+from fedtsc_node.protocols.session import Session
+
+RING_BITS = 48
+
+# Fractional bits of dual variables and margins, and magnitude bits of what the penalty bounds.
+_FRACTION = 8
+_DUAL_BITS = 13 + _FRACTION
+_WEIGHT_FRACTION = 12
+_WEIGHT_BITS = 14 + _WEIGHT_FRACTION
+_PENALTY_FRACTION = 13
+_MOMENTUM_FRACTION = 9
+
+# The sigmoid is the broken line through these points, 0 before them and 1 after. It errs by under 0.02.
+_KNOTS = np.array([-5, -2.5, -1.25, 1.25, 2.5, 5])
+_SLOPE_CHANGES = np.array([6, 32, 20, -20, -32, -6])
+_SLOPE_FRACTION = 8
+_KNOT_FRACTION = 2
+_SIGMOID_BITS = _FRACTION + _SLOPE_FRACTION + HEADROOM + 1
+
+# λ is found to an eighth of an octave, over this many octaves below its public bound.
+_OCTAVES = 12
+_STEP_FRACTION = 4
+_PROBES = 64
+_PROBE_BITS = 19
+# The Gram matrix of more series than this would not fit the ring, or a node's memory.
+_MOST_GRAM_ROWS = 2048
+
+
+@dataclass(frozen=True)
+class _Problem:
+    session: Session
+    features: SplitMatrix
+    norm_bits: int  # rows have a norm of at most 2^norm_bits
+    trace_bits: int  # so G's trace is at most 2^trace_bits
+    margin_bits: int
+    steps: int
+    penalty: float
+
+
+def fit_logistic(session: Session, features: SplitMatrix, row_norm: float) -> LinearHead | None:
+    """The head, on P0. Features lie within ±127, and `row_norm` ≤ 2^14 bounds each row's norm."""
+    parameters, rows = session.method.linear, session.total
+    penalty = round(parameters.penalty * 2**_PENALTY_FRACTION) / 2**_PENALTY_FRACTION
+    # The objective never passes its first value, rows·ln 2, which bounds the weights and so the margins.
+    margin_bits = max(
+        _SIGMOID_BITS - _FRACTION - 1, math.ceil(math.log2(8 * min(rows, 1 << _OCTAVES) / penalty) / 2)
+    )
+    norm_bits, trace_bits = math.ceil(math.log2(row_norm)), math.ceil(math.log2(rows * row_norm**2))
+    problem = _Problem(session, features, norm_bits, trace_bits, margin_bits, parameters.steps, penalty)
+    targets = session.in_own_rows(
+        session.one_hot[:, 1:] if session.one_hot.shape[1] == 2 else session.one_hot
+    )
+
+    session.progress("preparing the head", 0)
+    step = _step_size(problem)
+    margins = _gram_margins if _gram_is_cheaper(problem, targets.shape[1]) else _feature_margins
+    duals = _descend(problem, margins(problem, step), Shared.sum_of(session.group, targets, RING_BITS))
+
+    session.progress("releasing the model", 0)
+    average = mean(duals, 0, _DUAL_BITS)
+    weights = _weights(problem, features.T @ (duals - average), lambda x: scaled(x, step))
+    intercepts = 4 * average - mean(_to_margins(problem, features @ weights), 0, margin_bits + _FRACTION + 8)
+    rounded_weights = release_rounded(weights, _WEIGHT_BITS, Disclosure.WEIGHTS)
+    rounded_intercepts = release_rounded(intercepts[0], margin_bits + _FRACTION + 8, Disclosure.INTERCEPTS)
+    if not session.group.leads:
+        return None
+    return LinearHead(
+        rounded_weights / 2 ** (_WEIGHT_FRACTION + norm_bits), rounded_intercepts / 2**_FRACTION
+    )
+
+
+def _descend(problem: _Problem, margins: Callable[[Shared], Shared], targets: Shared) -> Shared:
+    most_momentum = (1 - math.sqrt(problem.penalty)) / (1 + math.sqrt(problem.penalty))
+    keep = round((1 - problem.penalty) * 2**_PENALTY_FRACTION)
+    ahead = duals = targets * 0
+    for step in range(problem.steps):
+        problem.session.progress("training the head", step / problem.steps)
+        residuals = targets * (1 << _FRACTION) - _sigmoid(margins(ahead), problem.margin_bits)
+        previous, duals = duals, ahead * keep + residuals * (1 << _PENALTY_FRACTION)
+        momentum = round(min(step / (step + 3), most_momentum) * 2**_MOMENTUM_FRACTION)
+        ahead = duals * (1 << _MOMENTUM_FRACTION) + (duals - previous) * momentum
+        ahead = truncate(ahead, _PENALTY_FRACTION + _MOMENTUM_FRACTION)
+    return truncate(duals, _PENALTY_FRACTION)
+
+
+def _sigmoid(margins: Shared, margin_bits: int) -> Shared:
+    coarse = margins.narrow(margin_bits + _FRACTION + 1).drop(_FRACTION - _KNOT_FRACTION)
+    past = at_least(coarse, (_KNOTS * 2**_KNOT_FRACTION).astype(int))
+    # The result is small, so the terms may wrap in a small ring.
+    ramps = margins.narrow(_SIGMOID_BITS) - _column(_KNOTS * 2**_FRACTION)
+    line = (select(past, ramps) * _column(_SLOPE_CHANGES)).sum(axis=0)
+    return truncate(line, _SLOPE_FRACTION, RING_BITS)
+
+
+def _column(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.int64)[:, None, None]
+
+
+def _step_size(problem: _Problem) -> Shared:
+    """2^(trace_bits + _STEP_FRACTION) / λ, with λ near ‖G‖_F by Hutchinson's estimate."""
+    features, rows = problem.features, problem.session.total
+    signs = np.resize([1, -1], rows) * (np.arange(rows) < rows // 2 * 2)
+    # Probes that sum to zero need no centring.
+    probes = np.column_stack([problem.session.public_rng.permutation(signs) for _ in range(_PROBES)])
+    images = truncate(features @ features.T.times_public(probes, RING_BITS), problem.trace_bits - _PROBE_BITS)
+    images = (images - mean(images, 0, _PROBE_BITS)).reshape(-1, 1)
+    energy = (SplitMatrix.of(images.T) @ images)[0]
+    bounds = 2.0 ** (np.arange(-8 * _OCTAVES, 1) / 8)
+    thresholds = np.rint(_PROBES * (bounds[:-1] * 2**_PROBE_BITS) ** 2).astype(np.int64)
+    return step_function(energy, thresholds, np.floor(2**_STEP_FRACTION / bounds).astype(np.int64), RING_BITS)
+
+
+def _gram_is_cheaper(problem: _Problem, models: int) -> bool:
+    """Compares rough counts of shared values that each way sends through π_SDP."""
+    rows, columns = problem.features.shape
+    vectors = problem.steps * models
+    return rows <= _MOST_GRAM_ROWS and rows * (rows + vectors) <= 3 * (rows + columns) * vectors
+
+
+def _gram_margins(problem: _Problem, step: Shared) -> Callable[[Shared], Shared]:
+    """One product a step, with a matrix that has the centring, step size and intercept folded in."""
+    rows, entry_bits = problem.session.total, 2 * problem.norm_bits
+    gram = problem.features.gram(RING_BITS)
+    row_means = mean(gram, 0, entry_bits)
+    gram = gram - row_means - row_means.T + mean(row_means, 1, entry_bits)
+    fraction = 13 + (rows.bit_length() + 1) // 2
+    ring = problem.margin_bits + _FRACTION + 1 + fraction
+    kernel = truncate(scaled(gram, step), problem.trace_bits + _STEP_FRACTION - 2 - fraction, ring)
+    times = RepeatedProduct(SplitMatrix.of(kernel + round(4 * 2**fraction / rows)), problem.steps)
+    return lambda duals: times(duals.narrow(ring)).drop(fraction)
+
+
+def _feature_margins(problem: _Problem, step: Shared) -> Callable[[Shared], Shared]:
+    """X·(Xᵀα), whose cost is linear in the number of series."""
+    matrices = (problem.features.T, SplitMatrix.of(step.reshape(1, 1)), problem.features)
+    gather, scale, spread = (RepeatedProduct(matrix, problem.steps) for matrix in matrices)
+
+    def margins(duals: Shared) -> Shared:
+        average = mean(duals, 0, _DUAL_BITS)
+        weights = _weights(
+            problem, gather(duals - average), lambda x: scale(x.reshape(1, -1)).reshape(*x.shape)
+        )
+        uncentred = _to_margins(problem, spread(weights))
+        return uncentred - mean(uncentred, 0, problem.margin_bits + _FRACTION + 8) + 4 * average
+
+    return margins
+
+
+def _weights(problem: _Problem, sums: Shared, times_step: Callable[[Shared], Shared]) -> Shared:
+    """(4/λ)·Xᵀα, in units of 2^-(_WEIGHT_FRACTION + norm_bits)."""
+    shift = problem.trace_bits + _STEP_FRACTION - 2 + _FRACTION - _WEIGHT_FRACTION - problem.norm_bits
+    late = min(shift, _OCTAVES + _STEP_FRACTION)
+    return truncate(times_step(truncate(sums, shift - late)), late)
+
+
+def _to_margins(problem: _Problem, products: Shared) -> Shared:
+    return truncate(products, _WEIGHT_FRACTION + problem.norm_bits - _FRACTION)

@@ -1,0 +1,94 @@
+"""One party's end of an ordered, job-long conversation with another."""
+
+import threading
+from collections.abc import Iterator
+from queue import Empty, SimpleQueue
+from typing import Any, Self
+
+import numpy as np
+
+from fedtsc_client.errors import FedTSCError, JobError
+from fedtsc_client.wire import codec
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+
+class Link:
+    """Sending never blocks, so both sides may write before they read.
+
+    A carrier moves frames from `outgoing` to the other end's `deliver`. One thread at a time
+    may send and receive.
+    """
+
+    def __init__(self, peer: str) -> None:
+        self.peer = peer
+        self.bytes_sent = 0
+        self.rounds = 0
+        self._sent_since_receiving = False
+        self._carrier = threading.Lock()
+        self._error: FedTSCError | None = None
+        self._inbox: SimpleQueue[pb.Frame | FedTSCError] = SimpleQueue()
+        self._outbox: SimpleQueue[pb.Frame | None] = SimpleQueue()
+
+    def send(self, *arrays: np.ndarray | bytes) -> None:
+        payload = b"".join(a if isinstance(a, bytes) else a.tobytes() for a in arrays)
+        for chunk in codec.split(payload):
+            self.send_frame(pb.Frame(chunk=chunk))
+        self.bytes_sent += len(payload)
+
+    def receive(self, size: int) -> np.ndarray:
+        """The next message as bytes. Every size follows from public values, so it is known beforehand."""
+        try:
+            payload = codec.join(iter(lambda: self.receive_frame("chunk"), None), size)
+        except ValueError:
+            payload = None
+        if payload is None or len(payload) != size:
+            raise JobError(f"{self.peer} sent a message of the wrong size")
+        return np.frombuffer(payload, np.uint8)
+
+    def exchange(self, array: np.ndarray) -> np.ndarray:
+        """Swap arrays of one shape and type."""
+        self.send(array)
+        return self.receive(array.nbytes).view(array.dtype).reshape(array.shape)
+
+    def send_frame(self, frame: pb.Frame) -> None:
+        if self._error:
+            raise self._error
+        self._sent_since_receiving = True
+        self._outbox.put(frame)
+
+    def receive_frame(self, body: str, timeout: float | None = None) -> Any:
+        """The named body of the next frame."""
+        self.rounds += self._sent_since_receiving
+        self._sent_since_receiving = False
+        try:
+            frame = self._error or self._inbox.get(timeout=timeout)
+        except Empty:
+            raise JobError(f"{self.peer} did not answer within {timeout:g} s") from None
+        if isinstance(frame, FedTSCError):
+            raise frame
+        if frame.WhichOneof("body") != body:
+            raise JobError(f"{self.peer} sent a frame out of order")
+        return getattr(frame, body)
+
+    def claim(self) -> Self:
+        """A link has one carrier, so a second call for it is refused."""
+        if not self._carrier.acquire(blocking=False):
+            raise JobError(f"{self.peer} is connected to this job already")
+        return self
+
+    def deliver(self, frame: pb.Frame | FedTSCError) -> None:
+        """Queue a frame, or an error that is raised once the earlier frames are read."""
+        self._inbox.put(frame)
+
+    def outgoing(self) -> Iterator[pb.Frame]:
+        return iter(self._outbox.get, None)
+
+    def interrupt(self, error: FedTSCError) -> None:
+        """Fail this end's calls at once, from any thread."""
+        self._error = self._error or error
+        self._inbox.put(error)
+
+    def close(self, error: FedTSCError | None = None) -> None:
+        """Send nothing more, after telling the peer whether the job failed."""
+        self._outbox.put(pb.Frame(failure=codec.encode_error(error)) if error else pb.Frame(goodbye=True))
+        self._outbox.put(None)
