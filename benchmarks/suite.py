@@ -3,7 +3,9 @@
 import csv
 from pathlib import Path
 
-from fedtsc_client import read_dataset
+from fedtsc_client import FedShapeletClassifier, read_dataset
+
+CLASSIFIERS = {"shapelet": FedShapeletClassifier}
 
 
 def published(data, multivariate=False):

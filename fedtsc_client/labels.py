@@ -43,8 +43,8 @@ def as_label_array(labels: Any) -> np.ndarray:
 
 
 def encode(labels: np.ndarray, owner: str) -> tuple[np.ndarray, list[pb.Label]]:
-    """Each label's index in the list of classes, which is sorted by name so that it shows no order of rows."""
-    described = {}
+    """Each label's index among the classes, which are sorted by name to show no order of rows."""
+    described: dict[str, pb.Label] = {}
     names = []
     for row, label in enumerate(labels):
         if _is_missing(label):
@@ -61,9 +61,10 @@ def restore(classes: Sequence[pb.Label], own: np.ndarray | None = None) -> np.nd
         return as_label_array([_RESTORE[label.kind](label.name) for label in classes])
     known = {describe(label).name: label for label in own[::-1]}
     labels = [known[c.name] if c.name in known else _like(c, own[0]) for c in classes]
-    if own.dtype == object:
-        return np.fromiter(labels, object, len(labels))
-    return as_label_array(labels)
+    if own.dtype != object and all(type(label) is type(own[0]) for label in labels):
+        return np.array(labels)
+    plain = (label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label for label in labels)
+    return np.fromiter(plain, object, len(labels))
 
 
 def _like(label: pb.Label, example: Any) -> Any:

@@ -1,20 +1,37 @@
 """The checks that every party makes on a job's public description, before any secure work."""
 
+from collections.abc import Iterable
+
 from fedtsc_client.errors import DataError, RefusedError
 from fedtsc_client.methods import check_method
 from fedtsc_client.series import LabelledSeries
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_node.limits import MOST_CLASSES, MOST_DISTANCES, MOST_FEATURE_VALUES, MOST_PARTIES, MOST_SERIES
+from fedtsc_node.limits import (
+    MOST_CLASSES,
+    MOST_DISTANCES,
+    MOST_FEATURE_VALUES,
+    MOST_HEAD_WORK,
+    MOST_PARTIES,
+    MOST_SERIES,
+)
 from fedtsc_node.protocols.session import pooled_classes
 
 PROTOCOL_VERSION = 1
 
 
-def declare(party: str, data: LabelledSeries) -> pb.Declaration:
-    series, channels, length = data.values.shape
+def declare(party: str, data: LabelledSeries, also: Iterable[pb.Label] = ()) -> pb.Declaration:
+    """Declaring the classes in `also` hides which of them the party has."""
     if len(data.classes) > MOST_CLASSES:
         raise DataError(f"{party} has more than {MOST_CLASSES} classes; are its labels continuous values?")
-    return pb.Declaration(party=party, series=series, channels=channels, length=length, classes=data.classes)
+    series, channels, length = data.values.shape
+    classes = {label.name: label for label in (*data.classes, *also)}
+    return pb.Declaration(
+        party=party,
+        series=series,
+        channels=channels,
+        length=length,
+        classes=[classes[n] for n in sorted(classes)],
+    )
 
 
 def check_offer(offer: pb.Offer, party: str) -> None:
@@ -46,10 +63,12 @@ def check_job(job: pb.Job) -> None:
         problems.append(f"the series of {names} have only one class, and a classifier needs two")
 
     candidates = job.offer.method.shapelets.candidates
+    head_work = job.offer.method.linear.steps * len(classes) * (total + job.offer.method.shapelets.kept)
     sizes = [
         ("classes", len(classes), MOST_CLASSES),
         ("series", total, MOST_SERIES),
         ("series × candidates", total * candidates, MOST_FEATURE_VALUES),
+        ("steps × classes × (series + shapelets)", head_work, MOST_HEAD_WORK),
     ]
     for party in job.parties[1:]:
         what = f"series × length × candidates at {party.party}"

@@ -14,13 +14,21 @@ from fedtsc_node.protocols.session import Progress, pooled_classes
 _ANSWER_SECONDS = 60
 
 
-def propose(folder: NodeFolder, request: pb.FitRequest) -> Job:
+def own_data(folder: NodeFolder, request: pb.FitRequest) -> LabelledSeries:
+    if request.HasField("series"):
+        return LabelledSeries.decode(request.series, folder.name)
+    if not request.dataset:
+        raise DataError("give series to train on, or name a registered data set with dataset=")
+    return folder.datasets.load(request.dataset)
+
+
+def propose(folder: NodeFolder, request: pb.FitRequest, data: LabelledSeries) -> Job:
     peers = folder.peers()
     partners = [] if request.alone else list(request.partners or peers)
     if unknown := [name for name in partners if name not in peers]:
         raise DataError(f"{folder.name} has no peer named {unknown[0]!r}; its peers are {sorted(peers)}")
-    if not request.dataset and (partners or not request.HasField("series")):
-        raise DataError("name the registered data set to train on, with dataset=")
+    if partners and not request.dataset:
+        raise DataError("name the data set that the partners registered, with dataset=")
     cards = [folder.card(), *(peers[name] for name in partners)]
     offer = pb.Offer(
         protocol_version=agreement.PROTOCOL_VERSION,
@@ -29,19 +37,15 @@ def propose(folder: NodeFolder, request: pb.FitRequest) -> Job:
         dataset=request.dataset,
         method=request.method,
         public_seed=_seed(b"public", request) % 2**64,
+        classes=agreement.declare(folder.name, data).classes,
     )
     agreement.check_offer(offer, folder.name)
     return Job(folder, offer)
 
 
-def coordinate(job: Job, request: pb.FitRequest, progress: Progress) -> pb.FitResult:
+def coordinate(job: Job, request: pb.FitRequest, data: LabelledSeries, progress: Progress) -> pb.FitResult:
     with job.supervised():
-        name = job.folder.name
-        if request.HasField("series"):
-            data = LabelledSeries.decode(request.series, name)
-        else:
-            data = job.folder.datasets.load(request.dataset)
-        agreed, left_out = _agree(job, agreement.declare(name, data))
+        agreed, left_out = _agree(job, agreement.declare(job.folder.name, data))
         # P0's data keys its draw, so a partner who guesses random_state still cannot repeat it.
         result = job.run(agreed, data, progress, _seed(b"private", request, data.values.tobytes()))
         result.job.CopyFrom(agreed)

@@ -16,9 +16,8 @@ from fedtsc_client.series import LabelledSeries
 from fedtsc_client.storage import write_atomically
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.identity import check_name
+from fedtsc_node.limits import DEFAULT_MIN_CLASS_SIZE
 
-DEFAULT_JOBS = 10
-DEFAULT_MIN_CLASS_SIZE = 3
 _SERIES = "series.pb"
 _TERMS = "terms.json"
 
@@ -28,6 +27,8 @@ class Terms:
     # How many jobs each initiator may start in all, or None for no limit. Others may start none.
     allowed: dict[str, int | None] = field(default_factory=dict)
     started: dict[str, int] = field(default_factory=dict)
+    # Class names to declare whether the set has them or not.
+    classes: list[str] = field(default_factory=list)
     min_class_size: int = DEFAULT_MIN_CLASS_SIZE
 
 

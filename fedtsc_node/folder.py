@@ -81,4 +81,8 @@ class NodeFolder:
     def remove_peer(self, name: str) -> None:
         if name not in self.peers():
             raise SetupError(f"{self.name} has no peer named {name!r}")
+        # Consent was given to the holder of this card, not to whoever takes the name next.
+        for dataset in self.datasets.names():
+            with self.datasets.changing_terms(dataset) as terms:
+                terms.allowed.pop(name, None)
         (self.path / "peers" / f"{name}.json").unlink()

@@ -78,10 +78,13 @@ class Card:
             fields = json.loads(path.read_bytes())
             # Written out again, so that the card pins one certificate however many the text held.
             certificate = x509.load_pem_x509_certificate(fields["certificate"].encode())
-            return cls(
+            card = cls(
                 check_name(fields["name"], "a party's name"),
                 check_address(fields["address"]),
                 certificate.public_bytes(serialization.Encoding.PEM),
             )
+            if card.fingerprint != fields["fingerprint"]:
+                raise ValueError("its fingerprint is not that of its certificate")
+            return card
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise DataError(f"{path} is not a node's card: {error}") from None

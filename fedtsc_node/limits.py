@@ -5,3 +5,8 @@ MOST_SERIES = 100_000
 MOST_CLASSES = 256
 MOST_FEATURE_VALUES = 1 << 25
 MOST_DISTANCES = 1 << 32
+MOST_HEAD_WORK = 1 << 30
+
+# The floors that a data owner gets unless it chooses others.
+DEFAULT_JOBS = 10
+DEFAULT_MIN_CLASS_SIZE = 3

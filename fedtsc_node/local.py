@@ -15,10 +15,10 @@ from typing import Any, Self
 from fedtsc_client.connection import Connection
 from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.series import LabelledSeries
-from fedtsc_node.datasets import DEFAULT_MIN_CLASS_SIZE, Terms, hold_back
+from fedtsc_node.datasets import Terms, hold_back
 from fedtsc_node.folder import NodeFolder
 from fedtsc_node.identity import check_name
-from fedtsc_node.limits import MOST_PARTIES
+from fedtsc_node.limits import DEFAULT_MIN_CLASS_SIZE, MOST_PARTIES
 
 P0 = "P0"
 _DATASET = "local"

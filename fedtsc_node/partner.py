@@ -33,13 +33,14 @@ def take_part(job: Job) -> None:
         if held:
             log.warning("job %s: holding back %d class(es) of %r as too small", job.id, len(held), dataset)
 
-        link, declaration = job.links[initiator], agreement.declare(name, data)
+        also = [*(pb.Label(name=label) for label in terms.classes), *job.offer.classes]
+        link, declaration = job.links[initiator], agreement.declare(name, data, also)
         link.send_frame(pb.Frame(declaration=declaration))
         agreed: pb.Job = link.receive_frame("job", _AGREEMENT_SECONDS)
         if not declaration.series:
             return
         names = [party.party for party in agreed.parties]
-        in_order = [member.name for member in job.offer.members if member.name in names]
+        in_order = [member.name for member in job.offer.members if member.name in (initiator, *names)]
         if agreed.offer != job.offer or declaration not in agreed.parties or names != in_order:
             raise JobError(f"{initiator} started a job other than the one that {name} accepted")
         agreement.check_job(agreed)

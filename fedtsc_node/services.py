@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from queue import SimpleQueue
+from typing import cast
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -47,7 +48,8 @@ class RunningJobs:
 
 
 def _caller(context: grpc.ServicerContext) -> str:
-    return fingerprint(next(iter(context.auth_context()["x509_pem_cert"])))
+    (certificate,) = cast(list[bytes], context.auth_context()["x509_pem_cert"])
+    return fingerprint(certificate)
 
 
 class OperatorService(OperatorServicer):
@@ -65,7 +67,8 @@ class OperatorService(OperatorServicer):
             yield pb.FitEvent(failure=codec.encode_error(error))
 
     def _fit(self, request: pb.FitRequest, context: grpc.ServicerContext) -> Iterator[pb.FitEvent]:
-        job = coordinator.propose(self._folder, request)
+        data = coordinator.own_data(self._folder, request)
+        job = coordinator.propose(self._folder, request, data)
         events: SimpleQueue[pb.Progress | pb.FitResult | FedTSCError] = SimpleQueue()
         shown = ("", 0.0)
 
@@ -78,7 +81,7 @@ class OperatorService(OperatorServicer):
         def work() -> None:
             try:
                 with self._jobs.holding(job):
-                    events.put(coordinator.coordinate(job, request, progress))
+                    events.put(coordinator.coordinate(job, request, data, progress))
             except FedTSCError as error:
                 events.put(error)
 

@@ -6,9 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from fedtsc_client.errors import JobError
+from fedtsc_client.series import LabelledSeries
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.agreement import declare
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.ledger import Ledger
 from fedtsc_node.mpc.shared import Shared, SharedBits, to_ring, to_signed
+from fedtsc_node.protocols.session import Session
 from fedtsc_node.transport.link import Link
 
 
@@ -70,6 +74,12 @@ class Parties:
             )
 
         return combine(self.run(protocol))
+
+    def run_job(self, protocol, shares, method=None, seed=0):
+        """Each party's result of `protocol(session)`, where party i holds the (X, y) of shares[i]."""
+        data = [LabelledSeries.check(X, y, name) for (X, y), name in zip(shares, self.names, strict=True)]
+        job = pb.Job(offer=pb.Offer(method=method, public_seed=seed), parties=map(declare, self.names, data))
+        return self.run(lambda group: protocol(Session(group, job, data[group.me], lambda *_: None, seed)))
 
     def _deal(self, values, rng):
         if values.dtype == bool:

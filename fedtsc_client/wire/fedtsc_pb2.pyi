@@ -183,20 +183,22 @@ class Member(_message.Message):
     def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ...) -> None: ...
 
 class Offer(_message.Message):
-    __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed")
+    __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed", "classes")
     PROTOCOL_VERSION_FIELD_NUMBER: _ClassVar[int]
     JOB_ID_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     DATASET_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     PUBLIC_SEED_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
     protocol_version: int
     job_id: bytes
     members: _containers.RepeatedCompositeFieldContainer[Member]
     dataset: str
     method: Method
     public_seed: int
-    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ...) -> None: ...
+    classes: _containers.RepeatedCompositeFieldContainer[Label]
+    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
 
 class Declaration(_message.Message):
     __slots__ = ("party", "series", "channels", "length", "classes")

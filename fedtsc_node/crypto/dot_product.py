@@ -139,10 +139,10 @@ def _multipliers(left: np.ndarray, count: int, layout: Layout) -> np.ndarray:
         digits[:, :, place] = rest - (higher << layout.digit_bits)
         rest = higher
     digits[:, :, -1] = rest
-    digits = digits.reshape(layout.period, -1, layout.inputs)
+    matrices = digits.reshape(layout.period, -1, layout.inputs)
     if layout.period == 1:
-        return digits
-    low, high = np.split(digits, 2)
+        return matrices
+    low, high = np.split(matrices, 2)
     return ring.transform(low + 1j * high, axis=0)
 
 

@@ -15,17 +15,17 @@ from fedtsc_node.crypto.generator import Generator, Permutation
 from fedtsc_node.crypto.iknp import correlated_ots
 from fedtsc_node.transport.link import Link
 
-# The set `ferret_b10` of emp-ot 1.0 (July 2026), chosen there for 128 bits against Gaussian
-# elimination, information set decoding, and the algebraic and hybrid attacks on regular LPN.
-TREES = 850
-DEPTH = 10
+# The set `ferret_b9` of emp-ot's page "LPN security parameters". Its cheapest known attack, among
+# information set decoding and the hybrid and algebraic attacks on regular LPN, costs 2^144.
+TREES = 2400
+DEPTH = 9
 DIMENSION = 1 << 16
 ROW_WEIGHT = 10
 
 OUTPUTS = TREES << DEPTH
 _BASE = DIMENSION + TREES * DEPTH
 # Working sets of these sizes stay in the second-level cache.
-_TREES_AT_ONCE = 17
+_TREES_AT_ONCE = 32
 _ROWS_AT_ONCE = 2048
 
 

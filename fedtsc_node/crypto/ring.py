@@ -61,10 +61,11 @@ def carried(total: np.ndarray) -> np.ndarray:
 
 
 def top_word(total: np.ndarray) -> np.ndarray:
-    """The highest 64 bits of each coefficient of one polynomial. Overwrites `total`."""
-    for limb in range(len(total) - 2):
-        total[limb + 1] += total[limb] >> LIMB_BITS
-    return (total[-2] + (total[-1] << LIMB_BITS)).view(np.uint64)
+    """The highest 64 bits of each coefficient of one polynomial."""
+    running = total[0]
+    for limb in total[1:-1]:
+        running = limb + (running >> LIMB_BITS)
+    return (running + (total[-1] << LIMB_BITS)).view(np.uint64)
 
 
 def to_storage_order(coefficients: np.ndarray) -> np.ndarray:

@@ -37,9 +37,9 @@ _WEIGHT_BITS = 14 + _WEIGHT_FRACTION
 _PENALTY_FRACTION = 13
 _MOMENTUM_FRACTION = 9
 
-# The sigmoid is the broken line through these points, 0 before them and 1 after. It errs by under 0.02.
-_KNOTS = np.array([-5, -2.5, -1.25, 1.25, 2.5, 5])
-_SLOPE_CHANGES = np.array([6, 32, 20, -20, -32, -6])
+# The sigmoid is a broken line that bends at these points: 0 before them, and 1 after.
+_KNOTS = np.array([-6.25, -3.25, -1.5, 1.5, 3.25, 6.25])
+_SLOPE_CHANGES = np.array([2, 18, 38, -38, -18, -2])
 _SLOPE_FRACTION = 8
 _KNOT_FRACTION = 2
 _SIGMOID_BITS = _FRACTION + _SLOPE_FRACTION + HEADROOM + 1
@@ -70,7 +70,7 @@ def fit_logistic(session: Session, features: SplitMatrix, row_norm: float) -> Li
     penalty = round(parameters.penalty * 2**_PENALTY_FRACTION) / 2**_PENALTY_FRACTION
     # The objective never passes its first value, rows·ln 2, which bounds the weights and so the margins.
     margin_bits = max(
-        _SIGMOID_BITS - _FRACTION - 1, math.ceil(math.log2(8 * min(rows, 1 << _OCTAVES) / penalty) / 2)
+        _SIGMOID_BITS - _FRACTION - 1, math.ceil(math.log2(8 * min(rows, 4 << _OCTAVES) / penalty) / 2)
     )
     norm_bits, trace_bits = math.ceil(math.log2(row_norm)), math.ceil(math.log2(rows * row_norm**2))
     problem = _Problem(session, features, norm_bits, trace_bits, margin_bits, parameters.steps, penalty)
@@ -86,8 +86,11 @@ def fit_logistic(session: Session, features: SplitMatrix, row_norm: float) -> Li
     session.progress("releasing the model", 0)
     average = mean(duals, 0, _DUAL_BITS)
     weights = _weights(problem, features.T @ (duals - average), lambda x: scaled(x, step))
-    intercepts = 4 * average - mean(_to_margins(problem, features @ weights), 0, margin_bits + _FRACTION + 8)
     rounded_weights = release_rounded(weights, _WEIGHT_BITS, Disclosure.WEIGHTS)
+    # The intercept suits the weights that P0 got: over many features, their rounding adds up.
+    released = rounded_weights.astype(np.int64) if session.group.leads else np.zeros(weights.shape, np.int64)
+    offsets = _to_margins(problem, features @ Shared.sum_of(session.group, released, RING_BITS))
+    intercepts = 4 * average - mean(offsets, 0, margin_bits + _FRACTION + 8)
     rounded_intercepts = release_rounded(intercepts[0], margin_bits + _FRACTION + 8, Disclosure.INTERCEPTS)
     if not session.group.leads:
         return None

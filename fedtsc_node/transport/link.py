@@ -78,7 +78,8 @@ class Link:
 
     def deliver(self, frame: pb.Frame | FedTSCError) -> None:
         """Queue a frame, or an error that is raised once the earlier frames are read."""
-        self._inbox.put(frame)
+        if self._error is None:
+            self._inbox.put(frame)
 
     def outgoing(self) -> Iterator[pb.Frame]:
         return iter(self._outbox.get, None)

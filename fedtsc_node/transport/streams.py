@@ -12,6 +12,8 @@ from fedtsc_client.wire.channels import Credentials, open_channel
 from fedtsc_client.wire.fedtsc_pb2_grpc import PeerStub
 from fedtsc_node.transport.link import Link
 
+_LINGER_SECONDS = 60
+
 OnFailure = Callable[[FedTSCError], None]
 
 
@@ -30,7 +32,7 @@ def answer(link: Link, frames: Iterator[pb.Frame], on_failure: OnFailure) -> Ite
     reader.start()
     yield from link.outgoing()
     # Ending the call now would discard what the peer has yet to send.
-    reader.join()
+    reader.join(_LINGER_SECONDS)
 
 
 def _drain(frames: Iterator[pb.Frame], link: Link, on_failure: OnFailure, peer: str) -> None:
