@@ -1,11 +1,17 @@
 """The public data that the benchmarks run on."""
 
 import csv
+from functools import partial
 from pathlib import Path
 
-from fedtsc_client import FedShapeletClassifier, read_dataset
+from fedtsc_client import FedIntervalClassifier, FedShapeletClassifier, read_dataset
 
-CLASSIFIERS = {"shapelet": FedShapeletClassifier}
+CLASSIFIERS = {
+    "shapelet": FedShapeletClassifier,
+    "shapelet-forest": partial(FedShapeletClassifier, head="forest"),
+    "interval": FedIntervalClassifier,
+    "interval-linear": partial(FedIntervalClassifier, head="linear"),
+}
 
 
 def published(data, multivariate=False):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fedtsc_client.errors import JobError as JobError
     from fedtsc_client.errors import RefusedError as RefusedError
     from fedtsc_client.errors import SetupError as SetupError
+    from fedtsc_client.interval_classifier import FedIntervalClassifier as FedIntervalClassifier
     from fedtsc_client.readers import read_dataset as read_dataset
     from fedtsc_client.shapelet_classifier import FedShapeletClassifier as FedShapeletClassifier
 
@@ -26,6 +27,7 @@ _HOMES = {
     "RefusedError": "errors",
     "SetupError": "errors",
     "read_dataset": "readers",
+    "FedIntervalClassifier": "interval_classifier",
     "FedShapeletClassifier": "shapelet_classifier",
 }
 __all__ = list(_HOMES)

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from fedtsc_client import heads, labels  # noqa: F401 (defines the kinds of Head)
+from fedtsc_client import labels, methods
 from fedtsc_client.connection import Connection
 from fedtsc_client.errors import DataError
 from fedtsc_client.parts import Features, Head
@@ -17,18 +17,25 @@ from fedtsc_client.report import Report
 from fedtsc_client.series import LabelledSeries, check_series
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
-_SERIES_AT_ONCE = 2048
-
 
 class FederatedClassifier(ClassifierMixin, BaseEstimator):
-    federation: Connection | None
-    dataset: str | None
-    partners: list[str] | None
-    progress: bool
-    random_state: Any
-
     def _method(self) -> pb.Method:
         raise NotImplementedError
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments as they were given, as scikit-learn requires."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def _chosen_head(self) -> pb.Method:
+        if self.head == "linear":
+            return pb.Method(linear=methods.linear_parameters(self.n_steps, self.penalty))
+        if self.head == "forest":
+            forest = methods.forest_parameters(
+                self.n_estimators, self.max_depth, self.n_splits, self.min_samples_leaf
+            )
+            return pb.Method(forest=forest)
+        raise DataError(f'head must be "linear" or "forest", not {self.head!r}')
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Train with the federation.
@@ -75,14 +82,16 @@ class FederatedClassifier(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = self.n_timepoints_ = result.job.parties[0].length
         self.features_ = [Features.decode(part) for part in result.features]
         self.head_ = Head.decode(result.head)
+        self.feature_names_ = [name for part in self.features_ for name in part.names()]
         self.report_ = Report.of(result)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities in the order of `classes_`. Needs no node."""
         series = self._check_series(X)
-        blocks = (series[start : start + _SERIES_AT_ONCE] for start in range(0, len(series), _SERIES_AT_ONCE))
-        probabilities = [self.head_.probabilities(self._features(block)) for block in blocks]
-        return np.vstack(probabilities)[:, self._class_order]
+        probabilities = Features.in_blocks(
+            lambda block: self.head_.probabilities(self._features(block)), series
+        )
+        return probabilities[:, self._class_order]
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest label of each series. Needs no node."""

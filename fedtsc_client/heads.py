@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fedtsc_client import _forest
 from fedtsc_client.parts import Head
 
 
@@ -25,3 +26,23 @@ class LinearHead(Head):
         log_sigmoids = -np.logaddexp(0, -self.scores(features))
         sigmoids = np.exp(log_sigmoids - log_sigmoids.max(axis=1, keepdims=True))
         return sigmoids / sigmoids.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class ForestHead(Head):
+    """Trees in one table of nodes, level by level, so that the first nodes are the roots."""
+
+    kind = "forest"
+
+    features: np.ndarray  # −1 at a leaf
+    thresholds: np.ndarray
+    # A leaf's class. For a split, the child for values under the threshold; the other child follows it.
+    targets: np.ndarray
+    sizes: np.ndarray  # numbers of trees and of classes
+
+    def probabilities(self, features: np.ndarray) -> np.ndarray:
+        trees, classes = self.sizes
+        votes = np.zeros((len(features), classes))
+        values = np.ascontiguousarray(features, np.float64)
+        _forest.vote(values, self.features, self.thresholds, self.targets, trees, votes)
+        return votes / trees

@@ -26,10 +26,18 @@ class FedShapeletClassifier(FederatedClassifier):
         Candidates kept by the F statistic. By default, three quarters.
     shapelet_lengths : sequence of int
         Samples in a shapelet, before dilation. Shortened to three quarters of a short series.
+    head : {"linear", "forest"}
     n_steps : int
-        Steps of the logistic solver.
+        Steps of the linear head's solver.
     penalty : float
         Strength of the L2 penalty, relative to the features' largest variance.
+    n_estimators, max_depth : int
+        The forest's number of trees, and their greatest depth.
+    n_splits : int, "auto" or "all"
+        Random splits searched at each node: "auto" is 32, or 16 past 256 series, and "all" is one for
+        every kept feature.
+    min_samples_leaf : int
+        Series that a split needs on each side. Partners refuse under 3 unless their owners allow it.
     progress : bool
         Show a progress bar in terminals and notebooks.
     random_state : int, optional
@@ -38,6 +46,7 @@ class FedShapeletClassifier(FederatedClassifier):
     Attributes
     ----------
     classes_ : the labels of all parties
+    feature_names_ : each feature, in words
     report_ : the job's cost and ledger
 
     Examples
@@ -60,24 +69,21 @@ class FedShapeletClassifier(FederatedClassifier):
         n_candidates: int = 1024,
         n_shapelets: int | None = None,
         shapelet_lengths: Sequence[int] = (9, 15, 21),
-        n_steps: int = 80,
+        head: str = "linear",
+        n_steps: int = methods.DEFAULT_STEPS,
         penalty: float = methods.LEAST_PENALTY,
+        n_estimators: int = 100,
+        max_depth: int = 24,
+        n_splits: int | str = "auto",
+        min_samples_leaf: int = 3,
         progress: bool = True,
         random_state: Any = None,
     ) -> None:
-        self.federation = federation
-        self.dataset = dataset
-        self.partners = partners
-        self.n_candidates = n_candidates
-        self.n_shapelets = n_shapelets
-        self.shapelet_lengths = shapelet_lengths
-        self.n_steps = n_steps
-        self.penalty = penalty
-        self.progress = progress
-        self.random_state = random_state
+        self._store(locals())
 
     def _method(self) -> pb.Method:
-        return pb.Method(
-            shapelets=methods.shapelet_parameters(self.n_candidates, self.n_shapelets, self.shapelet_lengths),
-            linear=methods.linear_parameters(self.n_steps, self.penalty),
+        method = self._chosen_head()
+        method.shapelets.CopyFrom(
+            methods.shapelet_parameters(self.n_candidates, self.n_shapelets, self.shapelet_lengths)
         )
+        return method

@@ -7,7 +7,7 @@ import click
 
 from fedtsc_client import __version__
 from fedtsc_client.errors import FedTSCError
-from fedtsc_node.limits import DEFAULT_JOBS, DEFAULT_MIN_CLASS_SIZE
+from fedtsc_node.limits import DEFAULT_JOBS, DEFAULT_MIN_CLASS_SIZE, DEFAULT_MIN_LEAF_SIZE
 
 if TYPE_CHECKING:
     from fedtsc_node.folder import NodeFolder
@@ -130,6 +130,13 @@ def data() -> None:
     help="Smaller classes are held back from other parties' jobs.",
 )
 @click.option(
+    "--min-leaf-size",
+    type=click.IntRange(1),
+    default=DEFAULT_MIN_LEAF_SIZE,
+    show_default=True,
+    help="Forests with smaller leaves are refused.",
+)
+@click.option(
     "--declare", multiple=True, metavar="CLASS", help="A class to declare even if the set lacks it."
 )
 def add_data(
@@ -139,6 +146,7 @@ def add_data(
     allow: tuple[str, ...],
     jobs: int,
     min_class_size: int,
+    min_leaf_size: int,
     declare: tuple[str, ...],
 ) -> None:
     """Register a frozen copy of a file's series under NAME."""
@@ -148,7 +156,14 @@ def add_data(
 
     own, series = _open(folder), LabelledSeries.check(*read_dataset(file), str(file))
     own.datasets.register(
-        name, series, Terms(dict.fromkeys(allow, jobs), classes=list(declare), min_class_size=min_class_size)
+        name,
+        series,
+        Terms(
+            dict.fromkeys(allow, jobs),
+            classes=list(declare),
+            min_class_size=min_class_size,
+            min_leaf_size=min_leaf_size,
+        ),
     )
     click.echo("Registered {} series of {} channel(s) and {} samples.".format(*series.values.shape))
     if held := hold_back(series, min_class_size)[1]:

@@ -18,10 +18,10 @@ def run_demo(files: Sequence[Path]) -> None:
     if files:
         name, (train, test) = files[0].name, map(read_dataset, files)
     else:
-        from aeon.datasets import load_osuleaf
+        from aeon.datasets import load_gunpoint
 
-        name = "OSULeaf (leaf outlines, from the UCR archive)"
-        train, test = load_osuleaf(split="train"), load_osuleaf(split="test")
+        name = "GunPoint (hand motions, from the UCR archive)"
+        train, test = load_gunpoint(split="train"), load_gunpoint(split="test")
     shape = LabelledSeries.check(*train, "TRAIN").values.shape
     if LabelledSeries.check(*test, "TEST").values.shape[1:] != shape[1:]:
         raise DataError("TRAIN and TEST differ in their length or their number of channels")

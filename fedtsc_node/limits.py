@@ -10,3 +10,4 @@ MOST_HEAD_WORK = 1 << 30
 # The floors that a data owner gets unless it chooses others.
 DEFAULT_JOBS = 10
 DEFAULT_MIN_CLASS_SIZE = 3
+DEFAULT_MIN_LEAF_SIZE = 3

@@ -18,7 +18,7 @@ from fedtsc_client.series import LabelledSeries
 from fedtsc_node.datasets import Terms, hold_back
 from fedtsc_node.folder import NodeFolder
 from fedtsc_node.identity import check_name
-from fedtsc_node.limits import DEFAULT_MIN_CLASS_SIZE, MOST_PARTIES
+from fedtsc_node.limits import DEFAULT_MIN_CLASS_SIZE, DEFAULT_MIN_LEAF_SIZE, MOST_PARTIES
 
 P0 = "P0"
 _DATASET = "local"
@@ -39,6 +39,8 @@ class LocalFederation(Connection):
         The name that the series are registered under.
     min_class_size : int
         A partner holds back any class of which it has fewer series.
+    min_leaf_size : int
+        A partner refuses forests whose leaves may hold fewer series.
 
     Attributes
     ----------
@@ -54,6 +56,7 @@ class LocalFederation(Connection):
         *,
         dataset: str = _DATASET,
         min_class_size: int = DEFAULT_MIN_CLASS_SIZE,
+        min_leaf_size: int = DEFAULT_MIN_LEAF_SIZE,
     ) -> None:
         data = _checked(partners, own, min_class_size)
         root = Path(tempfile.mkdtemp(prefix="fedtsc-"))
@@ -68,7 +71,9 @@ class LocalFederation(Connection):
             for folder in folders:
                 daemons[folder.name] = _launch(folder)
                 if folder.name in data:
-                    terms = Terms(allowed={P0: None}, min_class_size=min_class_size)
+                    terms = Terms(
+                        allowed={P0: None}, min_class_size=min_class_size, min_leaf_size=min_leaf_size
+                    )
                     folder.datasets.register(dataset, data[folder.name], terms)
             for folder in folders:
                 card = replace(folder.card(), address=_address(folder, daemons[folder.name]))

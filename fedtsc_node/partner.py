@@ -29,6 +29,8 @@ def take_part(job: Job) -> None:
         name, datasets = job.folder.name, job.folder.datasets
         initiator, dataset = job.offer.members[0].name, job.offer.dataset
         terms = datasets.consent(dataset, initiator)
+        if job.offer.method.HasField("forest") and job.offer.method.forest.min_leaf < terms.min_leaf_size:
+            raise RefusedError(f"{name} requires min_samples_leaf of at least {terms.min_leaf_size}")
         data, held = hold_back(datasets.load(dataset), terms.min_class_size)
         if held:
             log.warning("job %s: holding back %d class(es) of %r as too small", job.id, len(held), dataset)

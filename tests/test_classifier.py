@@ -13,7 +13,7 @@ from samples import QUICK, planted
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from fedtsc_client import DataError, FedShapeletClassifier, shapelet_classifier
+from fedtsc_client import DataError, FedIntervalClassifier, FedShapeletClassifier, shapelet_classifier
 from fedtsc_node import LocalFederation
 from fedtsc_node.mpc.ledger import Disclosure
 
@@ -72,9 +72,21 @@ def ledger(model):
     return {(opening.name, audiences[opening.audience]) for opening in model.report_.openings}
 
 
-def test_the_ledger_equals_the_documented_table(model):
+def test_the_documented_table_lists_every_possible_opening():
     assert documented() == {(entry.label, "P0" if entry.only_p0 else "every party") for entry in Disclosure}
-    assert ledger(model) == documented("any job", "shapelets", "linear head")
+
+
+@pytest.mark.parametrize(
+    ("estimator", "rows"),
+    [
+        (FedShapeletClassifier(**QUICK), ["shapelets", "linear head"]),
+        (FedShapeletClassifier(head="forest", n_estimators=3, **QUICK), ["shapelets", "forest"]),
+        (FedIntervalClassifier(n_estimators=3), ["intervals", "forest"]),
+        (FedIntervalClassifier(head="linear", n_steps=3), ["intervals", "linear head"]),
+    ],
+)
+def test_the_ledger_equals_the_documented_table(federation, estimator, rows):
+    assert ledger(estimator.set_params(federation=federation).fit()) == documented("any job", *rows)
 
 
 def test_fit_without_arrays_uses_the_registered_set(federation):

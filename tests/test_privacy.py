@@ -10,7 +10,7 @@ from parties import Parties
 from samples import dealt, planted
 from scipy.stats import binom, chi2, kstest
 
-from fedtsc_client import FedShapeletClassifier
+from fedtsc_client import FedIntervalClassifier, FedShapeletClassifier
 from fedtsc_node.crypto import dot_product, ferret, generator, rlwe
 from fedtsc_node.crypto.layout import Layout, Shape
 from fedtsc_node.crypto.packing import packed_size, unpack
@@ -24,7 +24,13 @@ from fedtsc_node.protocols.training import train
 # Masks come from the operating system, so each statistical check is allowed this chance of a false alarm.
 FALSE_ALARM = 1e-11
 PLANTED = 0.123456789012345
-METHODS = {"shapelets": FedShapeletClassifier(n_candidates=32, n_steps=4)._method()}
+FOREST = {"head": "forest", "n_estimators": 3, "max_depth": 1, "n_splits": 8}
+METHODS = {
+    "shapelets": FedShapeletClassifier(n_candidates=32, n_steps=4)._method(),
+    "shapelet forest": FedShapeletClassifier(n_candidates=32, **FOREST)._method(),
+    "interval forest": FedIntervalClassifier(**FOREST)._method(),
+    "interval linear": FedIntervalClassifier(head="linear", n_steps=4)._method(),
+}
 
 defended = pytest.mark.parametrize("defended", [True, False], ids=["as built", "defence removed"])
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -35,11 +41,12 @@ def holds_only_if(defended):
 
 
 def private_data(shuffle=None):
-    """Shuffling labels and reversing time changes everything but the public values."""
+    """Shuffling the series among the parties, and the labels within each, keeps the public quartiles."""
     X, y = planted(24, 0, classes=(0, 1, 2))
     X[:, 0, 7] = PLANTED
     if shuffle is not None:
-        X, y = X[::-1, :, ::-1], np.random.default_rng(shuffle).permuted(y.reshape(-1, 4), axis=1).ravel()
+        rng = np.random.default_rng(shuffle)
+        X, y = rng.permutation(X), rng.permuted(y.reshape(-1, 4), axis=1).ravel()
     return X, y
 
 
@@ -81,11 +88,11 @@ def assert_same_sizes(first, second):
 
 
 def leaking(monkeypatch, message):
-    def transform(session, honest=shapelets.candidate_features):
+    def transform(session, *scales, honest=shapelets.candidate_features):
         for peer in session.group.peers.values():
             peer.link.send(message(session))
             peer.link.receive_frame("chunk")
-        return honest(session)
+        return honest(session, *scales)
 
     monkeypatch.setattr(shapelets, "candidate_features", transform)
 

@@ -19,7 +19,7 @@ from fedtsc_node.mpc.ledger import Disclosure
 from fedtsc_node.mpc.matrices import SplitMatrix
 from fedtsc_node.mpc.shared import Shared
 from fedtsc_node.protocols import distances, f_statistic, logistic
-from fedtsc_node.protocols.quartiles import pooled_quartiles
+from fedtsc_node.protocols.quartiles import channel_scales, pooled_quartiles
 from fedtsc_node.protocols.release import release_rounded
 from fedtsc_node.protocols.shapelets import candidate_features, feature_scores, shapelet_transform
 
@@ -70,7 +70,7 @@ def test_shared_features_and_their_ranking_match_prediction_and_scipy(parties):
     method = pb.Method(shapelets=methods.shapelet_parameters(64, 20, (9, 15)))
 
     def protocol(session):
-        features, bank = candidate_features(session)
+        features, bank = candidate_features(session, *channel_scales(session))
         return whole(features), feature_scores(session, features), bank
 
     features, scores, banks = zip(*parties.run_job(protocol, dealt(X, y, parties.size), method), strict=True)
@@ -80,7 +80,9 @@ def test_shared_features_and_their_ranking_match_prediction_and_scipy(parties):
     f = f_oneway(*(features[y == label] for label in range(3))).statistic
     assert spearmanr(f, combine(scores)).statistic > 0.998
 
-    kept, kept_bank = parties.run_job(shapelet_transform, dealt(X, y, parties.size), method)[0]
+    kept, kept_bank = parties.run_job(
+        lambda s: shapelet_transform(s, *channel_scales(s)), dealt(X, y, parties.size), method
+    )[0]
     is_kept = (bank.values[:, None] == kept_bank.values).all(2).any(1)
     assert kept.shape == (45, 20)
     assert f[is_kept].min() > 0.9 * f[~is_kept].max()

@@ -117,6 +117,18 @@ class Shapelets(Features):
             start = stop
         return groups
 
+    def names(self) -> list[str]:
+        names = []
+        for fields, (series, start) in zip(self.shapes.tolist(), self.origins.tolist(), strict=True):
+            channel, length, dilation, normalised = fields
+            what, steps = (
+                "shape" if normalised else "values",
+                f" in steps of {dilation}" if dilation > 1 else "",
+            )
+            samples = f"samples {start} to {start + (length - 1) * dilation}{steps}"
+            names.append(f"distance to the {what} of training series {series}, channel {channel}, {samples}")
+        return names
+
     def distances(self, series: np.ndarray) -> np.ndarray:
         windows = Windows(series, self.centres, self.spreads)
         return np.hstack([windows.least_distances(shape, values) for shape, values in self.groups])

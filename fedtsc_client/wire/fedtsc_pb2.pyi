@@ -70,13 +70,47 @@ class LinearParameters(_message.Message):
     penalty: float
     def __init__(self, steps: _Optional[int] = ..., penalty: _Optional[float] = ...) -> None: ...
 
+class IntervalParameters(_message.Message):
+    __slots__ = ("statistics", "keep")
+    class Statistics(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        QUANTILES: _ClassVar[IntervalParameters.Statistics]
+        TSF: _ClassVar[IntervalParameters.Statistics]
+        DRCIF: _ClassVar[IntervalParameters.Statistics]
+    QUANTILES: IntervalParameters.Statistics
+    TSF: IntervalParameters.Statistics
+    DRCIF: IntervalParameters.Statistics
+    STATISTICS_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
+    statistics: IntervalParameters.Statistics
+    keep: float
+    def __init__(self, statistics: _Optional[_Union[IntervalParameters.Statistics, str]] = ..., keep: _Optional[float] = ...) -> None: ...
+
+class ForestParameters(_message.Message):
+    __slots__ = ("trees", "depth", "splits", "every_feature", "min_leaf")
+    TREES_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    SPLITS_FIELD_NUMBER: _ClassVar[int]
+    EVERY_FEATURE_FIELD_NUMBER: _ClassVar[int]
+    MIN_LEAF_FIELD_NUMBER: _ClassVar[int]
+    trees: int
+    depth: int
+    splits: int
+    every_feature: bool
+    min_leaf: int
+    def __init__(self, trees: _Optional[int] = ..., depth: _Optional[int] = ..., splits: _Optional[int] = ..., every_feature: bool = ..., min_leaf: _Optional[int] = ...) -> None: ...
+
 class Method(_message.Message):
-    __slots__ = ("shapelets", "linear")
+    __slots__ = ("shapelets", "intervals", "linear", "forest")
     SHAPELETS_FIELD_NUMBER: _ClassVar[int]
+    INTERVALS_FIELD_NUMBER: _ClassVar[int]
     LINEAR_FIELD_NUMBER: _ClassVar[int]
+    FOREST_FIELD_NUMBER: _ClassVar[int]
     shapelets: ShapeletParameters
+    intervals: IntervalParameters
     linear: LinearParameters
-    def __init__(self, shapelets: _Optional[_Union[ShapeletParameters, _Mapping]] = ..., linear: _Optional[_Union[LinearParameters, _Mapping]] = ...) -> None: ...
+    forest: ForestParameters
+    def __init__(self, shapelets: _Optional[_Union[ShapeletParameters, _Mapping]] = ..., intervals: _Optional[_Union[IntervalParameters, _Mapping]] = ..., linear: _Optional[_Union[LinearParameters, _Mapping]] = ..., forest: _Optional[_Union[ForestParameters, _Mapping]] = ...) -> None: ...
 
 class FitRequest(_message.Message):
     __slots__ = ("dataset", "method", "random_state", "series", "partners", "alone")

@@ -64,6 +64,12 @@ class Group:
         """Run `work` for every peer at once. Each call may use only that peer's link."""
         return _on_each_link({index: peer.link for index, peer in self.peers.items()}, work)
 
+    def with_p0(self, work: Callable[["Group", int], T]) -> dict[int, T]:
+        """Run `work(pair, partner)` in each pair of P0 and a partner that this party belongs to."""
+        if self.leads:
+            return self.each_peer(lambda partner: work(self.pair(partner), partner))
+        return {self.me: work(self.pair(0), self.me)}
+
     def random_ots(self, shape: tuple[int, ...]) -> dict[int, RandomOTs]:
         # Taking may wait for the peer. Every party goes in ascending order, so no cycle can form.
         return {index: peer.ot.take(shape) for index, peer in self.peers.items()}

@@ -62,6 +62,11 @@ class SplitMatrix:
         places = [(columns, rows) for rows, columns in self.places]
         return replace(self, shape=self.shape[::-1], block=np.ascontiguousarray(self.block.T), places=places)
 
+    def own_share_of(self, rows: slice) -> np.ndarray:
+        """This party's part of some rows that its block covers."""
+        first = self.places[self.group.me][0].start
+        return self.block[rows.start - first : rows.stop - first]
+
     def times_public(self, right: np.ndarray, bits: int) -> Shared:
         rows, columns = self.places[self.group.me]
         share = np.zeros((self.shape[0], right.shape[1]), np.uint64)

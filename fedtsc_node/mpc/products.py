@@ -95,17 +95,26 @@ def to_integers(bits: SharedBits, ring_bits: int) -> Shared:
     return Shared(group, share, ring_bits)
 
 
-def multiply(x: Shared, y: Shared) -> Shared:
+def multiply(x: Shared, y: Shared, share_bits: int | None = None) -> Shared:
+    """With `share_bits`, every share of x is in [0, 2^share_bits), as local counts are, which saves OTs."""
     bits, everyone = min(x.bits, y.bits), range(x.group.size)
-    cross = _by_bits(x.group, x.share, bits, y.share, bits, everyone, everyone)
+    cross = _by_bits(x.group, x.share, min(share_bits or bits, bits), y.share, bits, everyone, everyone)
     return Shared(x.group, x.share * y.share + cross, bits)
 
 
-def square(x: Shared) -> Shared:
-    group = x.group
-    cross = _by_bits(
-        group, x.share, x.bits - 1, x.share, x.bits - 1, range(group.me + 1), range(group.me, group.size)
-    )
+def square(x: Shared, share_bits: int | None = None) -> Shared:
+    """Half the cost of `multiply`: each pair needs one cross term, and its parties take turns to choose."""
+    group, planes = x.group, min(share_bits or x.bits, x.bits - 1)
+    earlier, later = range(group.me + 1), range(group.me, group.size)
+
+    def operation(share: np.ndarray) -> np.ndarray:
+        halves = np.resize(share, (2, (len(share) + 1) // 2))
+        ots = group.random_ots((planes, halves.shape[1]))
+        first = _gilboa(group, ots, halves[0], planes, halves[0], x.bits - 1, earlier, later)
+        second = _gilboa(group, ots, halves[1], planes, halves[1], x.bits - 1, later, earlier)
+        return np.concatenate([first, second])[: len(share)]
+
+    cross = in_chunks(group, planes, operation, x.share) if group.peers else 0
     return Shared(group, x.share * x.share + 2 * cross, x.bits)
 
 
@@ -127,15 +136,28 @@ def _by_bits(
 ) -> np.ndarray:
     if group.size == 1:
         return to_ring(0)
-    places = np.arange(left_bits, dtype=np.uint64)[:, None]
-    widths = ring_bits - np.arange(left_bits)
 
     def operation(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        bits = (left >> places).astype(np.uint8) & 1
-        terms = cross_products(group, group.random_ots(bits.shape), bits, right, widths, choosers, senders)
-        return (terms << places).sum(axis=0)
+        ots = group.random_ots((left_bits, len(left)))
+        return _gilboa(group, ots, left, left_bits, right, ring_bits, choosers, senders)
 
     return in_chunks(group, 2 * left_bits, operation, left, right)
+
+
+def _gilboa(
+    group: Group,
+    ots: dict[int, RandomOTs],
+    left: np.ndarray,
+    left_bits: int,
+    right: np.ndarray,
+    ring_bits: int,
+    choosers: Container[int],
+    senders: Container[int],
+) -> np.ndarray:
+    places = np.arange(left_bits, dtype=np.uint64)[:, None]
+    bits = (left >> places).astype(np.uint8) & 1
+    terms = cross_products(group, ots, bits, right, ring_bits - np.arange(left_bits), choosers, senders)
+    return (terms << places).sum(axis=0)
 
 
 def and_planes(group: Group, bits: np.ndarray, planes: np.ndarray) -> np.ndarray:

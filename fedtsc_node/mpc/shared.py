@@ -136,6 +136,11 @@ def stack(arrays: Sequence[S]) -> S:
     return _narrowest(arrays).map(lambda _: np.stack(np.broadcast_arrays(*(a.share for a in arrays))))
 
 
+def interleave(first: S, second: S) -> S:
+    """Rows of two matrices in turn."""
+    return concatenate([first, second], axis=1).reshape(-1, first.shape[1])
+
+
 def _narrowest(arrays: Sequence[S]) -> S:
     return min(arrays, key=lambda array: array.bits if isinstance(array, Shared) else 1)
 

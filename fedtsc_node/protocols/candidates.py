@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from fedtsc_client.features import shapelets as plain
+from fedtsc_node.mpc.matrices import SplitMatrix
 from fedtsc_node.protocols.distances import GAIN_BITS
 from fedtsc_node.protocols.session import Session
 
 _GROUPS = 32
+_MOST_INDICATORS = 1 << 22
 _NORMALISED_SHARE = 0.625
 
 
@@ -55,6 +57,28 @@ def draw_candidates(
     distances = bank.distances(session.series)
     offsets, gains = _offsets_and_gains(distances / 2**plain.DISTANCE_SHIFT)
     return replace(bank, offsets=offsets, gains=gains), distances
+
+
+def draw_thresholds(session: Session, features: SplitMatrix) -> np.ndarray:
+    """A forest's thresholds, each halfway between two of P0's series. They are zeros on the partners."""
+    indicators = features.shape[1] * session.one_hot.shape[1] * max(session.counts)
+    shape = (features.shape[1], 2 if indicators <= _MOST_INDICATORS else 1)
+    if not session.group.leads:
+        return np.zeros(shape, np.int64)
+    own, rng, codes = (
+        features.own_share_of(session.spans[0]).view(np.int64),
+        session.private_rng,
+        session.codes,
+    )
+    first, second = rng.integers(len(own), size=(2, *shape))
+    for _ in range(8):
+        second = np.where(codes[first] == codes[second], rng.integers(len(own), size=shape), second)
+    columns = np.arange(shape[0])[:, None]
+    # Where the two are of one class, P0 has little else, and other classes may lie anywhere.
+    anywhere = rng.integers(-plain.FEATURE_LIMIT, plain.FEATURE_LIMIT, shape) + 1
+    return np.where(
+        codes[first] == codes[second], anywhere, (own[first, columns] + own[second, columns] + 1) // 2
+    )
 
 
 def _offsets_and_gains(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,9 +4,12 @@ F rises with the between-class share of a feature's sum of squares, so features 
 share, which needs one division and lies in [0, 1].
 """
 
+import numpy as np
+
 from fedtsc_node.mpc.products import multiply
 from fedtsc_node.mpc.scaling import HEADROOM, RECIPROCAL_PRECISION, reciprocal, truncate, widen
 from fedtsc_node.mpc.shared import Shared
+from fedtsc_node.protocols.session import Session
 
 # Scores lie in [0, 2^SCORE_BITS). A share of 0 scores SCORE_FLOOR, and a share of 1 SCORE_UNIT more.
 SCORE_BITS = 12
@@ -20,6 +23,19 @@ _MEAN_FRACTION = 8
 def moment_bits(total: int) -> int:
     """The ring for the inputs of `f_scores`."""
     return 2 * _FEATURE_BITS + total.bit_length() + HEADROOM
+
+
+def local_f_scores(session: Session, features: np.ndarray, one_hot: np.ndarray, total: int) -> Shared:
+    """For rows that each party holds in the clear, `total` in all."""
+    rows = features.astype(np.float32)
+    # Exact: the products are small whole numbers, and they are summed in float64.
+    moments = (
+        one_hot.T.astype(np.float64) @ rows,
+        one_hot.sum(axis=0),
+        np.square(rows).sum(axis=0, dtype=np.float64),
+    )
+    sums, sizes, squares = (Shared.sum_of(session.group, own.astype(np.int64), 64) for own in moments)
+    return f_scores(sums, sizes, squares, total)
 
 
 def f_scores(class_sums: Shared, class_sizes: Shared, squares: Shared, total: int) -> Shared:

@@ -1,7 +1,5 @@
 """π_ST, the federated shapelet transform of Liang and Wang (PVLDB 15(12), 2022)."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from fedtsc_client.features import shapelets as plain
@@ -16,23 +14,25 @@ from fedtsc_node.protocols import distances
 from fedtsc_node.protocols.candidates import draw_candidates, plan_groups
 from fedtsc_node.protocols.f_statistic import SCORE_BITS, f_scores, moment_bits
 from fedtsc_node.protocols.logistic import RING_BITS
-from fedtsc_node.protocols.quartiles import channel_scales
 from fedtsc_node.protocols.session import Session
 
 
-def shapelet_transform(session: Session) -> tuple[SplitMatrix, plain.Shapelets | None]:
+def shapelet_transform(
+    session: Session, centres: np.ndarray, spreads: np.ndarray
+) -> tuple[SplitMatrix, plain.Shapelets | None]:
     """The kept features of every series, and on P0 their shapelets."""
-    features, bank = candidate_features(session)
+    features, bank = candidate_features(session, centres, spreads)
     session.progress("shapelet selection", 0)
     best = top_k(feature_scores(session, features), session.method.shapelets.kept, SCORE_BITS)
     kept = reveal(best, Disclosure.KEPT_CANDIDATES)
     return _split(session, features.block[:, kept]), bank.take(kept) if bank else None
 
 
-def candidate_features(session: Session) -> tuple[SplitMatrix, plain.Shapelets | None]:
+def candidate_features(
+    session: Session, centres: np.ndarray, spreads: np.ndarray
+) -> tuple[SplitMatrix, plain.Shapelets | None]:
     """P0 holds its own rows in the clear, and shares each partner's rows with that partner alone."""
-    group, (centres, spreads) = session.group, channel_scales(session)
-    groups = plan_groups(session)
+    group, groups = session.group, plan_groups(session)
     group.ledger.record(Disclosure.CANDIDATE_SHAPES, session.method.shapelets.candidates)
     progress = np.zeros(group.size)
     session.progress("distances", 0)
@@ -57,39 +57,30 @@ def candidate_features(session: Session) -> tuple[SplitMatrix, plain.Shapelets |
         least = distances.least_distances(pair, groups, size, shapelets, windows, report)
         return distances.standardise(least, bank, RING_BITS).share
 
-    blocks += _with_p0(group, partner_rows).values()
+    blocks += group.with_p0(partner_rows).values()
     return _split(session, np.vstack(blocks)), bank
 
 
 def feature_scores(session: Session, features: SplitMatrix) -> Shared:
     group, bits = session.group, moment_bits(session.total)
-    first_row = features.places[group.me][0].start
-
-    def rows_of(party: int) -> np.ndarray:
-        span = session.spans[party]
-        return features.block[span.start - first_row : span.stop - first_row]
 
     def moments(holders: Group, party: int) -> np.ndarray:
         """Shares of one party's class sums, and below them its sums of squares."""
-        rows, classes = Shared(holders, rows_of(party), bits), session.one_hot.shape[1]
+        rows, classes = (
+            Shared(holders, features.own_share_of(session.spans[party]), bits),
+            session.one_hot.shape[1],
+        )
         members = SplitMatrix.private(
             holders, holders.size - 1, session.one_hot.T, (classes, len(rows)), entry_bits=2
         )
         return np.vstack([(members @ rows).share, square(rows).sum(axis=0).share])
 
-    parts = list(_with_p0(group, moments).values())
+    parts = list(group.with_p0(moments).values())
     if group.leads:
         parts.append(moments(group.alone(), 0))
     pooled = Shared(group, np.sum(parts, axis=0), bits)
     class_sizes = Shared.sum_of(group, session.one_hot.sum(axis=0), bits)
     return f_scores(pooled[:-1], class_sizes, pooled[-1], session.total)
-
-
-def _with_p0(group: Group, work: Callable[[Group, int], np.ndarray]) -> dict[int, np.ndarray]:
-    """Run `work(pair, partner)` in each pair of P0 and a partner that this party belongs to."""
-    if group.leads:
-        return group.each_peer(lambda partner: work(group.pair(partner), partner))
-    return {group.me: work(group.pair(0), group.me)}
 
 
 def _split(session: Session, block: np.ndarray) -> SplitMatrix:
