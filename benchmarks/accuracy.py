@@ -4,11 +4,36 @@ python benchmarks/accuracy.py DATA_FOLDER [--classifier shapelet] [--sets GunPoi
 """
 
 import argparse
+import json
+from pathlib import Path
 
 import numpy as np
 import suite
 
 from fedtsc_node.trial import deal, run_trial
+
+
+def equal_splits(data, names):
+    for name in names:
+        train, test = suite.load(data, name)
+        yield name, deal(*train, 3), test
+
+
+def unlike_splits(data):
+    X, y, person = suite.smartwatch(data)
+    # Each party has two people, and everyone else is kept for testing.
+    party = np.unique(person, return_inverse=True)[1] // 2
+    yield (
+        "smartwatch, by person",
+        [(X[party == p], y[party == p]) for p in range(3)],
+        (X[party > 2], y[party > 2]),
+    )
+
+    # Each class has 80% of its series at one party, and 10% at each of the others.
+    (X, y), test = suite.load(data, "SwedishLeaf")
+    away = np.random.default_rng(0).choice(3, len(y), p=[0.8, 0.1, 0.1])
+    party = (np.unique(y, return_inverse=True)[1] + away) % 3
+    yield "SwedishLeaf, skewed classes", [(X[party == p], y[party == p]) for p in range(3)], test
 
 
 def main():
@@ -17,19 +42,25 @@ def main():
     parser.add_argument("--classifier", choices=suite.CLASSIFIERS, default="shapelet")
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--multivariate", action="store_true", help="the five multivariate sets")
+    parser.add_argument("--unlike", action="store_true", help="splits in which the parties differ")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--save", help="write each set's row to this JSON file")
     arguments = parser.parse_args()
 
     estimator = suite.CLASSIFIERS[arguments.classifier](random_state=arguments.seed, progress=False)
     print(f"{'':30} {'alone':>7} {'federated':>9} {'pooled':>7} {'seconds':>8} {'MB':>7}")
-    rows = []
-    for name in arguments.sets or suite.published(arguments.data, arguments.multivariate):
-        train, test = suite.load(arguments.data, name)
-        trial = run_trial(estimator, deal(*train, 3))
+    rows = {}
+    names = arguments.sets or suite.published(arguments.data, arguments.multivariate)
+    for name, shares, test in (
+        unlike_splits(arguments.data) if arguments.unlike else equal_splits(arguments.data, names)
+    ):
+        trial = run_trial(estimator, shares)
         report = trial.federated.report_
-        rows.append([*(100 * model.score(*test) for model in trial), report.seconds, report.bytes_sent / 1e6])
-        show(name, rows[-1])
-    show("mean", np.mean(rows, axis=0))
+        rows[name] = [*(100 * model.score(*test) for model in trial), report.seconds, report.bytes_sent / 1e6]
+        show(name, rows[name])
+    show("mean", np.mean(list(rows.values()), axis=0))
+    if arguments.save:
+        Path(arguments.save).write_text(json.dumps(rows))
 
 
 def show(name, row):

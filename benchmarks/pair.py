@@ -1,16 +1,14 @@
 """Runs engine code in two processes, over the product's own TLS links."""
 
 import multiprocessing
-import sys
 import time
-
-from threadpoolctl import threadpool_limits
 
 from fedtsc_client.wire import fedtsc_pb2_grpc as stubs
 from fedtsc_client.wire.channels import open_server
 from fedtsc_node.identity import new_credentials
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.ledger import Ledger
+from fedtsc_node.runtime import tune_process
 from fedtsc_node.transport import streams
 from fedtsc_node.transport.link import Link
 
@@ -35,8 +33,7 @@ def run_pair(prepare, *arguments):
 
 
 def _party(me, credentials, port, results, prepare, arguments):
-    threadpool_limits(1)
-    sys.setswitchinterval(0.0005)
+    tune_process()
     protocol, link = prepare(me, *arguments), Link(str(1 - me))
     start = time.process_time()
     own, theirs = credentials[me], credentials[1 - me].certificate

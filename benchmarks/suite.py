@@ -4,13 +4,25 @@ import csv
 from functools import partial
 from pathlib import Path
 
-from fedtsc_client import FedIntervalClassifier, FedShapeletClassifier, read_dataset
+import numpy as np
+import pandas as pd
+
+from fedtsc_client import (
+    FedEnsembleClassifier,
+    FedIntervalClassifier,
+    FedShapeletClassifier,
+    FedWeaselClassifier,
+    read_dataset,
+)
 
 CLASSIFIERS = {
     "shapelet": FedShapeletClassifier,
     "shapelet-forest": partial(FedShapeletClassifier, head="forest"),
     "interval": FedIntervalClassifier,
     "interval-linear": partial(FedIntervalClassifier, head="linear"),
+    "weasel": FedWeaselClassifier,
+    "weasel-paper": partial(FedWeaselClassifier, variant="paper"),
+    "ensemble": FedEnsembleClassifier,
 }
 
 
@@ -19,6 +31,18 @@ def published(data, multivariate=False):
     name = "published_accuracy_multivariate.csv" if multivariate else "published_accuracy.csv"
     with open(Path(data) / name, newline="") as file:
         return {row.pop("dataset"): {k: float(v) for k, v in row.items()} for row in csv.DictReader(file)}
+
+
+def smartwatch(data):
+    """(X, y, person) of 1,842 windows."""
+    with np.load(Path(data) / "other/smartwatch_windows.npz") as arrays:
+        return arrays["X"], arrays["y"], arrays["subject"]
+
+
+def eeg(data):
+    """(X, y) of 11,500 segments in a fixed random order, labelled seizure or not."""
+    table = pd.read_csv(Path(data) / "other/epilepsy_178.csv").sample(frac=1, random_state=0)
+    return table.drop(columns=["recording", "label"]).to_numpy(float), table["label"].to_numpy() == 1
 
 
 def load(data, name):

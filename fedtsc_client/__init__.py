@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from fedtsc_client.connection import Connection as Connection
     from fedtsc_client.connection import connect as connect
+    from fedtsc_client.ensemble_classifier import FedEnsembleClassifier as FedEnsembleClassifier
     from fedtsc_client.errors import DataError as DataError
     from fedtsc_client.errors import FedTSCError as FedTSCError
     from fedtsc_client.errors import JobError as JobError
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from fedtsc_client.interval_classifier import FedIntervalClassifier as FedIntervalClassifier
     from fedtsc_client.readers import read_dataset as read_dataset
     from fedtsc_client.shapelet_classifier import FedShapeletClassifier as FedShapeletClassifier
+    from fedtsc_client.weasel_classifier import FedWeaselClassifier as FedWeaselClassifier
 
 # Imported on first use: the daemon and the command line share this package and need no scikit-learn.
 _HOMES = {
@@ -27,6 +29,8 @@ _HOMES = {
     "RefusedError": "errors",
     "SetupError": "errors",
     "read_dataset": "readers",
+    "FedEnsembleClassifier": "ensemble_classifier",
+    "FedWeaselClassifier": "weasel_classifier",
     "FedIntervalClassifier": "interval_classifier",
     "FedShapeletClassifier": "shapelet_classifier",
 }

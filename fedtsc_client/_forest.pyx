@@ -6,14 +6,14 @@ def vote(
     const int32_t[::1] features,
     const double[::1] thresholds,
     const int32_t[::1] targets,
-    Py_ssize_t trees,
+    const int32_t[::1] roots,
     double[:, ::1] votes,
 ):
     cdef Py_ssize_t row, tree, node
     with nogil:
         for row in range(values.shape[0]):
-            for tree in range(trees):
-                node = tree
+            for tree in range(roots.shape[0]):
+                node = roots[tree]
                 while features[node] >= 0:
                     node = targets[node] + (values[row, features[node]] >= thresholds[node])
                 votes[row, targets[node]] += 1

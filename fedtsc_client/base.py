@@ -28,13 +28,14 @@ class FederatedClassifier(ClassifierMixin, BaseEstimator):
             setattr(self, name, arguments[name])
 
     def _chosen_head(self) -> pb.Method:
+        contract = methods.time_contract(self.time_limit)
         if self.head == "linear":
-            return pb.Method(linear=methods.linear_parameters(self.n_steps, self.penalty))
+            return pb.Method(linear=methods.linear_parameters(self.n_steps, self.penalty), contract=contract)
         if self.head == "forest":
             forest = methods.forest_parameters(
                 self.n_estimators, self.max_depth, self.n_splits, self.min_samples_leaf
             )
-            return pb.Method(forest=forest)
+            return pb.Method(forest=forest, contract=contract)
         raise DataError(f'head must be "linear" or "forest", not {self.head!r}')
 
     def fit(self, X: Any = None, y: Any = None) -> Self:

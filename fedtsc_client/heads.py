@@ -30,19 +30,19 @@ class LinearHead(Head):
 
 @dataclass(frozen=True, eq=False)
 class ForestHead(Head):
-    """Trees in one table of nodes, level by level, so that the first nodes are the roots."""
+    """Trees in one table of nodes."""
 
     kind = "forest"
 
+    roots: np.ndarray
     features: np.ndarray  # −1 at a leaf
     thresholds: np.ndarray
     # A leaf's class. For a split, the child for values under the threshold; the other child follows it.
     targets: np.ndarray
-    sizes: np.ndarray  # numbers of trees and of classes
+    class_count: np.ndarray
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
-        trees, classes = self.sizes
-        votes = np.zeros((len(features), classes))
+        votes = np.zeros((len(features), int(self.class_count)))
         values = np.ascontiguousarray(features, np.float64)
-        _forest.vote(values, self.features, self.thresholds, self.targets, trees, votes)
-        return votes / trees
+        _forest.vote(values, self.features, self.thresholds, self.targets, self.roots, votes)
+        return votes / len(self.roots)

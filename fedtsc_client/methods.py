@@ -11,7 +11,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 
 MOST_FEATURES = 10_000
 LEAST_PENALTY = 2**-11
-DEFAULT_STEPS = 80
+SHAPELET_LENGTHS = (9, 15, 21)
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
@@ -26,6 +26,16 @@ def real(name: str, value: Any, low: float, high: float) -> float:
     return float(value)
 
 
+def one_of(name: str, value: Any, choices: Any) -> Any:
+    """The member of a protobuf enumeration, given its number or its name in lower case."""
+    for choice, number in choices.items():
+        if value in (choice.lower(), number):
+            return number
+    raise DataError(
+        f"{name} must be one of {[choice.lower() for choice, _ in choices.items()]}, not {value!r}"
+    )
+
+
 def shapelet_parameters(candidates: Any, kept: Any, lengths: Any) -> pb.ShapeletParameters:
     candidates = whole("n_candidates", candidates, 1, MOST_FEATURES)
     kept = whole("n_shapelets", -(-3 * candidates // 4) if kept is None else kept, 1, candidates)
@@ -35,16 +45,33 @@ def shapelet_parameters(candidates: Any, kept: Any, lengths: Any) -> pb.Shapelet
     return pb.ShapeletParameters(candidates=candidates, kept=kept, lengths=lengths)
 
 
-def linear_parameters(steps: Any, penalty: Any) -> pb.LinearParameters:
+def linear_parameters(steps: Any, penalty: Any, damped: Any = 16) -> pb.LinearParameters:
     return pb.LinearParameters(
-        steps=whole("n_steps", steps, 1, 10_000), penalty=real("penalty", penalty, LEAST_PENALTY, 0.25)
+        steps=0 if steps is None else whole("n_steps", steps, 1, 10_000),
+        penalty=real("penalty", penalty, LEAST_PENALTY, 0.25),
+        damped=whole("the number of damped directions", damped, 0, 64),
     )
 
 
 def interval_parameters(features: Any, keep: Any) -> pb.IntervalParameters:
-    if features not in ("quantiles", "tsf", "drcif"):
-        raise DataError(f'features must be "quantiles", "tsf" or "drcif", not {features!r}')
-    return pb.IntervalParameters(statistics=features.upper(), keep=real("keep", keep, 0.001, 1))
+    statistics = one_of("features", features, pb.IntervalParameters.Statistics)
+    return pb.IntervalParameters(statistics=statistics, keep=real("keep", keep, 0.001, 1))
+
+
+def word_parameters(variant: Any, windows: Any, most: Any, min_support: Any) -> pb.WordParameters:
+    return pb.WordParameters(
+        variant=one_of("variant", variant, pb.WordParameters.Variant),
+        windows=0 if windows is None else whole("n_windows", windows, 1, 4096),
+        most=whole("max_words", most, 1, 50_000),
+        min_support=whole("min_support", min_support, 1, 100_000),
+    )
+
+
+def time_contract(seconds: Any, strategy: Any = "predicted") -> pb.TimeContract:
+    return pb.TimeContract(
+        seconds=0 if seconds is None else real("time_limit", seconds, 0.001, 1e7),
+        strategy=one_of("time_strategy", strategy, pb.TimeContract.Strategy),
+    )
 
 
 def forest_parameters(trees: Any, depth: Any, splits: Any, min_leaf: Any) -> pb.ForestParameters:
@@ -60,15 +87,18 @@ def forest_parameters(trees: Any, depth: Any, splits: Any, min_leaf: Any) -> pb.
 
 
 def check_method(method: pb.Method) -> None:
-    shapelets, intervals, forest = method.shapelets, method.intervals, method.forest
-    if method.HasField("shapelets") == method.HasField("intervals"):
-        raise DataError("a method needs one family of features")
+    shapelets, intervals, words, forest = method.shapelets, method.intervals, method.words, method.forest
+    families = [method.HasField("shapelets"), method.HasField("intervals"), method.HasField("words")]
+    if not any(families) or (method.HasField("forest") and (sum(families) > 1 or families[2])):
+        raise DataError("a method needs features, and a forest takes either shapelets or intervals")
     if method.HasField("shapelets"):
         shapelet_parameters(shapelets.candidates, shapelets.kept, shapelets.lengths)
     if method.HasField("intervals"):
-        names = {number: name.lower() for name, number in pb.IntervalParameters.Statistics.items()}
-        interval_parameters(names.get(intervals.statistics), intervals.keep)
+        interval_parameters(intervals.statistics, intervals.keep)
+    if method.HasField("words"):
+        word_parameters(words.variant, words.windows or None, words.most, words.min_support)
     if method.HasField("forest"):
         forest_parameters(forest.trees, forest.depth, forest.splits or "auto", forest.min_leaf)
     else:
-        linear_parameters(method.linear.steps, method.linear.penalty)
+        linear_parameters(method.linear.steps or None, method.linear.penalty, method.linear.damped)
+    time_contract(method.contract.seconds or None, method.contract.strategy)

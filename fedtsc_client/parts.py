@@ -11,7 +11,7 @@ from fedtsc_client.errors import DataError
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
-_HOMES = ("heads", "features.shapelets", "features.intervals")
+_HOMES = ("heads", "features.shapelets", "features.intervals", "features.words")
 _VALUES_AT_ONCE = 1 << 16
 
 

@@ -27,8 +27,8 @@ class FedShapeletClassifier(FederatedClassifier):
     shapelet_lengths : sequence of int
         Samples in a shapelet, before dilation. Shortened to three quarters of a short series.
     head : {"linear", "forest"}
-    n_steps : int
-        Steps of the linear head's solver.
+    n_steps : int, optional
+        Steps of the linear head's solver. By default 32, or 64 if P0 has under 64 series.
     penalty : float
         Strength of the L2 penalty, relative to the features' largest variance.
     n_estimators, max_depth : int
@@ -38,6 +38,8 @@ class FedShapeletClassifier(FederatedClassifier):
         every kept feature.
     min_samples_leaf : int
         Series that a split needs on each side. Partners refuse under 3 unless their owners allow it.
+    time_limit : float, optional
+        Seconds for the whole job. It then trains the largest model that fits, up to the sizes above.
     progress : bool
         Show a progress bar in terminals and notebooks.
     random_state : int, optional
@@ -68,14 +70,15 @@ class FedShapeletClassifier(FederatedClassifier):
         partners: list[str] | None = None,
         n_candidates: int = 1024,
         n_shapelets: int | None = None,
-        shapelet_lengths: Sequence[int] = (9, 15, 21),
+        shapelet_lengths: Sequence[int] = methods.SHAPELET_LENGTHS,
         head: str = "linear",
-        n_steps: int = methods.DEFAULT_STEPS,
+        n_steps: int | None = None,
         penalty: float = methods.LEAST_PENALTY,
         n_estimators: int = 100,
         max_depth: int = 24,
         n_splits: int | str = "auto",
         min_samples_leaf: int = 3,
+        time_limit: float | None = None,
         progress: bool = True,
         random_state: Any = None,
     ) -> None:

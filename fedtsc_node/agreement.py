@@ -6,15 +6,9 @@ from fedtsc_client.errors import DataError, RefusedError
 from fedtsc_client.methods import check_method
 from fedtsc_client.series import LabelledSeries
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_node.limits import (
-    MOST_CLASSES,
-    MOST_DISTANCES,
-    MOST_FEATURE_VALUES,
-    MOST_HEAD_WORK,
-    MOST_PARTIES,
-    MOST_SERIES,
-)
+from fedtsc_node.limits import MOST_CLASSES, MOST_PARTIES
 from fedtsc_node.protocols.session import pooled_classes
+from fedtsc_node.sizing import limits_passed
 
 PROTOCOL_VERSION = 1
 
@@ -57,26 +51,10 @@ def check_job(job: pb.Job) -> None:
             problems.append(
                 f"{party.party} has series of length {party.length}, but {first.party} of {first.length}"
             )
-    classes, total = pooled_classes(job), sum(party.series for party in job.parties)
-    if len(classes) < 2:
+    if len(pooled_classes(job)) < 2:
         names = ", ".join(party.party for party in job.parties)
         problems.append(f"the series of {names} have only one class, and a classifier needs two")
 
-    candidates = job.offer.method.shapelets.candidates
-    head_work = job.offer.method.linear.steps * len(classes) * (total + job.offer.method.shapelets.kept)
-    sizes = [
-        ("classes", len(classes), MOST_CLASSES),
-        ("series", total, MOST_SERIES),
-        ("series × candidates", total * candidates, MOST_FEATURE_VALUES),
-        ("steps × classes × (series + shapelets)", head_work, MOST_HEAD_WORK),
-    ]
-    for party in job.parties[1:]:
-        what = f"series × length × candidates at {party.party}"
-        sizes.append((what, party.series * party.length * candidates, MOST_DISTANCES))
-    problems += [
-        f"the job has {size:,} {what}, past the limit of {most:,}"
-        for what, size, most in sizes
-        if size > most
-    ]
+    problems += limits_passed(job)
     if problems:
         raise DataError("; ".join(problems))

@@ -7,7 +7,12 @@ import click
 
 from fedtsc_client import __version__
 from fedtsc_client.errors import FedTSCError
-from fedtsc_node.limits import DEFAULT_JOBS, DEFAULT_MIN_CLASS_SIZE, DEFAULT_MIN_LEAF_SIZE
+from fedtsc_node.limits import (
+    DEFAULT_JOBS,
+    DEFAULT_MIN_CLASS_SIZE,
+    DEFAULT_MIN_LEAF_SIZE,
+    DEFAULT_MIN_SUPPORT,
+)
 
 if TYPE_CHECKING:
     from fedtsc_node.folder import NodeFolder
@@ -137,6 +142,13 @@ def data() -> None:
     help="Forests with smaller leaves are refused.",
 )
 @click.option(
+    "--min-support",
+    type=click.IntRange(1),
+    default=DEFAULT_MIN_SUPPORT,
+    show_default=True,
+    help="Jobs that keep words found in fewer series are refused.",
+)
+@click.option(
     "--declare", multiple=True, metavar="CLASS", help="A class to declare even if the set lacks it."
 )
 def add_data(
@@ -147,6 +159,7 @@ def add_data(
     jobs: int,
     min_class_size: int,
     min_leaf_size: int,
+    min_support: int,
     declare: tuple[str, ...],
 ) -> None:
     """Register a frozen copy of a file's series under NAME."""
@@ -163,6 +176,7 @@ def add_data(
             classes=list(declare),
             min_class_size=min_class_size,
             min_leaf_size=min_leaf_size,
+            min_support=min_support,
         ),
     )
     click.echo("Registered {} series of {} channel(s) and {} samples.".format(*series.values.shape))

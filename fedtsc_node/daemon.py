@@ -4,11 +4,8 @@ import fcntl
 import logging
 import re
 import signal
-import sys
 import threading
 from collections.abc import Callable
-
-from threadpoolctl import threadpool_limits
 
 from fedtsc_client.connection import ENDPOINT
 from fedtsc_client.errors import JobError, SetupError
@@ -16,6 +13,7 @@ from fedtsc_client.storage import write_atomically
 from fedtsc_client.wire import fedtsc_pb2_grpc as stubs
 from fedtsc_client.wire.channels import open_server
 from fedtsc_node.folder import SETTINGS, NodeFolder
+from fedtsc_node.runtime import tune_process
 from fedtsc_node.services import OperatorService, PeerService, RunningJobs
 
 _GRACE_SECONDS = 1
@@ -24,10 +22,7 @@ _GRACE_SECONDS = 1
 def serve(folder: NodeFolder, on_ready: Callable[[str], None]) -> None:
     """Takes over the process until SIGTERM or SIGINT. `on_ready` gets the address for local calls."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    # Links run on threads of their own, and spinning BLAS threads would starve them.
-    threadpool_limits(1)
-    # The threads that move frames need the interpreter only briefly, but they need it at once.
-    sys.setswitchinterval(0.0005)
+    tune_process()
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())

@@ -16,7 +16,7 @@ from fedtsc_client.series import LabelledSeries
 from fedtsc_client.storage import write_atomically
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.identity import check_name
-from fedtsc_node.limits import DEFAULT_MIN_CLASS_SIZE, DEFAULT_MIN_LEAF_SIZE
+from fedtsc_node.limits import DEFAULT_MIN_CLASS_SIZE, DEFAULT_MIN_LEAF_SIZE, DEFAULT_MIN_SUPPORT
 
 _SERIES = "series.pb"
 _TERMS = "terms.json"
@@ -31,6 +31,7 @@ class Terms:
     classes: list[str] = field(default_factory=list)
     min_class_size: int = DEFAULT_MIN_CLASS_SIZE
     min_leaf_size: int = DEFAULT_MIN_LEAF_SIZE
+    min_support: int = DEFAULT_MIN_SUPPORT
 
 
 def hold_back(data: LabelledSeries, min_class_size: int) -> tuple[LabelledSeries, list[str]]:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,6 +33,7 @@ class Job:
         self.meter = Meter(self.links.values(), "agreeing the job")
         self.error: FedTSCError | None = None
         self._lock = threading.Lock()
+        self._started = time.monotonic()
 
     def abort(self, error: FedTSCError) -> None:
         """Stop the job here and on every other party. The first cause is the one reported."""
@@ -81,7 +83,7 @@ class Job:
         report("setting up keys", 0)
         links = {index: self.links[name] for index, name in enumerate(names) if name in self.links}
         group = Group.establish(names.index(self.folder.name), links, self.ledger)
-        result = train(Session(group, job, data, report, private_seed))
+        result = train(Session(group, job, data, report, private_seed, self._started))
         self.ledger.record(Disclosure.COSTS, len(names))
         return result
 

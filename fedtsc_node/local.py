@@ -18,7 +18,12 @@ from fedtsc_client.series import LabelledSeries
 from fedtsc_node.datasets import Terms, hold_back
 from fedtsc_node.folder import NodeFolder
 from fedtsc_node.identity import check_name
-from fedtsc_node.limits import DEFAULT_MIN_CLASS_SIZE, DEFAULT_MIN_LEAF_SIZE, MOST_PARTIES
+from fedtsc_node.limits import (
+    DEFAULT_MIN_CLASS_SIZE,
+    DEFAULT_MIN_LEAF_SIZE,
+    DEFAULT_MIN_SUPPORT,
+    MOST_PARTIES,
+)
 
 P0 = "P0"
 _DATASET = "local"
@@ -41,6 +46,8 @@ class LocalFederation(Connection):
         A partner holds back any class of which it has fewer series.
     min_leaf_size : int
         A partner refuses forests whose leaves may hold fewer series.
+    min_support : int
+        A partner refuses to keep words that occur in fewer series.
 
     Attributes
     ----------
@@ -57,6 +64,7 @@ class LocalFederation(Connection):
         dataset: str = _DATASET,
         min_class_size: int = DEFAULT_MIN_CLASS_SIZE,
         min_leaf_size: int = DEFAULT_MIN_LEAF_SIZE,
+        min_support: int = DEFAULT_MIN_SUPPORT,
     ) -> None:
         data = _checked(partners, own, min_class_size)
         root = Path(tempfile.mkdtemp(prefix="fedtsc-"))
@@ -72,7 +80,10 @@ class LocalFederation(Connection):
                 daemons[folder.name] = _launch(folder)
                 if folder.name in data:
                     terms = Terms(
-                        allowed={P0: None}, min_class_size=min_class_size, min_leaf_size=min_leaf_size
+                        allowed={P0: None},
+                        min_class_size=min_class_size,
+                        min_leaf_size=min_leaf_size,
+                        min_support=min_support,
                     )
                     folder.datasets.register(dataset, data[folder.name], terms)
             for folder in folders:

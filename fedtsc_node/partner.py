@@ -31,6 +31,8 @@ def take_part(job: Job) -> None:
         terms = datasets.consent(dataset, initiator)
         if job.offer.method.HasField("forest") and job.offer.method.forest.min_leaf < terms.min_leaf_size:
             raise RefusedError(f"{name} requires min_samples_leaf of at least {terms.min_leaf_size}")
+        if job.offer.method.HasField("words") and job.offer.method.words.min_support < terms.min_support:
+            raise RefusedError(f"{name} requires min_support of at least {terms.min_support}")
         data, held = hold_back(datasets.load(dataset), terms.min_class_size)
         if held:
             log.warning("job %s: holding back %d class(es) of %r as too small", job.id, len(held), dataset)

@@ -13,7 +13,14 @@ from samples import QUICK, planted
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from fedtsc_client import DataError, FedIntervalClassifier, FedShapeletClassifier, shapelet_classifier
+from fedtsc_client import (
+    DataError,
+    FedEnsembleClassifier,
+    FedIntervalClassifier,
+    FedShapeletClassifier,
+    FedWeaselClassifier,
+    shapelet_classifier,
+)
 from fedtsc_node import LocalFederation
 from fedtsc_node.mpc.ledger import Disclosure
 
@@ -83,6 +90,12 @@ def test_the_documented_table_lists_every_possible_opening():
         (FedShapeletClassifier(head="forest", n_estimators=3, **QUICK), ["shapelets", "forest"]),
         (FedIntervalClassifier(n_estimators=3), ["intervals", "forest"]),
         (FedIntervalClassifier(head="linear", n_steps=3), ["intervals", "linear head"]),
+        (FedWeaselClassifier(n_windows=4, n_steps=3), ["words", "linear head"]),
+        (FedWeaselClassifier(variant="paper", n_windows=1, n_steps=3), ["words", "linear head"]),
+        (
+            FedEnsembleClassifier(n_candidates=16, n_windows=4, n_steps=3, time_limit=3600),
+            ["shapelets", "intervals", "words", "linear head", "time contract"],
+        ),
     ],
 )
 def test_the_ledger_equals_the_documented_table(federation, estimator, rows):

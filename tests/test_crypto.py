@@ -23,7 +23,9 @@ def test_generator_is_one_aes_counter_stream():
     assert whole[:16].tobytes().hex() == AES_OF_ZERO
     pieces = Generator(bytes(16))
     assert_array_equal(np.concatenate([pieces.draw(n, np.uint8) for n in (5, 0, 199_996)]), whole)
-    assert Permutation(bytes(16), 1)(np.zeros((1, 2), np.uint64)).tobytes().hex() == AES_OF_ZERO
+    permutation, blocks = Permutation(bytes(16), 2), np.frombuffer(bytes.fromhex(AES_OF_ZERO * 2), np.uint64)
+    for _ in range(2):
+        assert permutation(blocks.reshape(2, 2)).tobytes().hex() == "00" * 16 + AES_OF_ZERO
     assert Generator().seed() != Generator().seed()
 
 

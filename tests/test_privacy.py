@@ -10,7 +10,12 @@ from parties import Parties
 from samples import dealt, planted
 from scipy.stats import binom, chi2, kstest
 
-from fedtsc_client import FedIntervalClassifier, FedShapeletClassifier
+from fedtsc_client import (
+    FedEnsembleClassifier,
+    FedIntervalClassifier,
+    FedShapeletClassifier,
+    FedWeaselClassifier,
+)
 from fedtsc_node.crypto import dot_product, ferret, generator, rlwe
 from fedtsc_node.crypto.layout import Layout, Shape
 from fedtsc_node.crypto.packing import packed_size, unpack
@@ -29,8 +34,15 @@ METHODS = {
     "shapelets": FedShapeletClassifier(n_candidates=32, n_steps=4)._method(),
     "shapelet forest": FedShapeletClassifier(n_candidates=32, **FOREST)._method(),
     "interval forest": FedIntervalClassifier(**FOREST)._method(),
+    "weasel": FedWeaselClassifier(n_windows=2, max_words=20, n_steps=4)._method(),
+    "weasel of the paper": FedWeaselClassifier(
+        variant="paper", n_windows=1, max_words=10, n_steps=4
+    )._method(),
+    "ensemble": FedEnsembleClassifier(n_candidates=16, n_windows=1, n_steps=4)._method(),
     "interval linear": FedIntervalClassifier(head="linear", n_steps=4)._method(),
 }
+# How many words are kept is public, so the cap must bind for two inputs to have equal public values.
+METHODS["ensemble"].words.most = 10
 
 defended = pytest.mark.parametrize("defended", [True, False], ids=["as built", "defence removed"])
 every_method = pytest.mark.parametrize("method", METHODS)

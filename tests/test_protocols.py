@@ -12,11 +12,11 @@ from scipy.special import expit
 from scipy.stats import f_oneway, spearmanr
 from sklearn.linear_model import LogisticRegression
 
-from fedtsc_client import methods
+from fedtsc_client import FedShapeletClassifier, methods
 from fedtsc_client.features import shapelets as plain
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.ledger import Disclosure
-from fedtsc_node.mpc.matrices import SplitMatrix
+from fedtsc_node.mpc.matrices import JoinedMatrix, SplitMatrix
 from fedtsc_node.mpc.shared import Shared
 from fedtsc_node.protocols import distances, f_statistic, logistic
 from fedtsc_node.protocols.quartiles import channel_scales, pooled_quartiles
@@ -70,7 +70,7 @@ def test_shared_features_and_their_ranking_match_prediction_and_scipy(parties):
     method = pb.Method(shapelets=methods.shapelet_parameters(64, 20, (9, 15)))
 
     def protocol(session):
-        features, bank = candidate_features(session, *channel_scales(session))
+        features, bank = candidate_features(session, *channel_scales(session), None, 1)
         return whole(features), feature_scores(session, features), bank
 
     features, scores, banks = zip(*parties.run_job(protocol, dealt(X, y, parties.size), method), strict=True)
@@ -81,7 +81,7 @@ def test_shared_features_and_their_ranking_match_prediction_and_scipy(parties):
     assert spearmanr(f, combine(scores)).statistic > 0.998
 
     kept, kept_bank = parties.run_job(
-        lambda s: shapelet_transform(s, *channel_scales(s)), dealt(X, y, parties.size), method
+        lambda s: shapelet_transform(s, *channel_scales(s), None, 1), dealt(X, y, parties.size), method
     )[0]
     is_kept = (bank.values[:, None] == kept_bank.values).all(2).any(1)
     assert kept.shape == (45, 20)
@@ -104,7 +104,7 @@ def test_f_scores_match_scipy_within_half_a_percent(parties, total):
     f = f_oneway(*(X[y == label, :12] for label in (0, 1, 3))).statistic
     spread = X[:, :12].var(axis=0)
     shares = np.append(2 * f / (2 * f + total - 3) * spread / (spread + 1), [1, 0.2, 0, 0])
-    assert_allclose((scores - f_statistic.SCORE_FLOOR) / f_statistic.SCORE_UNIT, shares, atol=0.005)
+    assert_allclose(scores / 2 ** (f_statistic.SCORE_BITS - 1) - 0.5, shares, atol=0.005)
 
 
 def test_pooled_quartiles_in_any_units(parties):
@@ -134,19 +134,27 @@ def test_release_rounds_to_eight_bits(parties, largest):
     x = np.append(np.random.default_rng(0).integers(-largest, largest + 1, 30), -largest)
     results = parties.run(lambda g: release_rounded(Shared.public(g, x, 48), 26, Disclosure.WEIGHTS))
     scale = 2 ** np.ceil(np.log2(max(1, largest / 127)))
-    assert_array_equal(results[0], np.floor(x / scale + 0.5) * scale)
+    assert_array_equal(results[0] % scale, 0)
+    assert np.abs(results[0] - x).max() <= scale * (0.5 + parties.size / 128)
     assert all(result.size == 0 for result in results[1:])
 
 
-def fit_head(parties, X, y, steps, penalty):
+def fit_head(parties, X, y, steps, penalty, damped=0):
     """The head for features that each party holds in the clear, and the C that it amounts to."""
-    method = pb.Method(linear=methods.linear_parameters(steps, penalty))
+    method = pb.Method(linear=methods.linear_parameters(steps, penalty, damped))
     norm = np.linalg.norm(X, axis=1).max()
 
     def protocol(session):
         block = X[session.spans[session.group.me]]
         return logistic.fit_logistic(
-            session, SplitMatrix.by_rows(session.group, block, session.spans, 8), norm
+            session,
+            JoinedMatrix(
+                [
+                    SplitMatrix.by_rows(session.group, part, session.spans, 8)
+                    for part in np.split(block, [5], axis=1)
+                ]
+            ),
+            norm,
         )
 
     head = parties.run_job(protocol, dealt(np.zeros((len(y), 1)), y, parties.size), method)[0]
@@ -184,9 +192,24 @@ def test_head_takes_thirty_thousand_sparse_features(pair):
     assert_array_equal(head.probabilities(X[60:]).argmax(axis=1), y[60:])
 
 
+@pytest.mark.parametrize("gram", [True, False])
+def test_damping_finds_a_weak_signal_beside_strong_noise_in_few_steps(parties, monkeypatch, gram):
+    monkeypatch.setattr(logistic, "_gram_is_cheaper", lambda *_: gram)
+    rng = np.random.default_rng(0)
+    y = np.resize([0, 1, 1], 600)
+    X = rng.normal(size=(600, 3)) @ rng.normal(0, 18, (3, 40)) + rng.normal(0, 3, (600, 40))
+    X = np.clip(X + np.outer(y, rng.normal(0, 3, 40)), -127, 127).astype(int)
+    heads = [fit_head(parties, X[:120], y[:120], 8, 2**-11, damped)[0] for damped in (0, 4)]
+    plain, damped = (np.mean(head.probabilities(X[120:]).argmax(axis=1) == y[120:]) for head in heads)
+    assert plain < 0.9 < 0.95 < damped
+
+
 def test_head_cost_is_linear_in_many_series():
     def uses_gram(rows):
-        return logistic._gram_is_cheaper(SimpleNamespace(features=np.empty((rows, 768)), steps=80), 5)
+        method = FedShapeletClassifier()._method()
+        return logistic._gram_is_cheaper(
+            SimpleNamespace(total=rows, counts=[rows], method=method, one_hot=np.eye(5)), 768
+        )
 
     assert uses_gram(100)
     assert not uses_gram(2_000)

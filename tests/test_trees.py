@@ -11,7 +11,7 @@ from fedtsc_client import methods
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.matrices import SplitMatrix
 from fedtsc_node.mpc.shared import to_ring
-from fedtsc_node.protocols import gini, trees
+from fedtsc_node.protocols import counters, gini, trees
 from fedtsc_node.protocols.counters import LocalCounter, SharedCounter
 
 
@@ -40,7 +40,7 @@ def plain_forest(X, codes, thresholds, levels, forest):
 
 
 def local_counter(session, X, thresholds):
-    return LocalCounter(session, X[session.spans[session.group.me]], thresholds, session.method.forest.trees)
+    return LocalCounter(session, X[session.spans[session.group.me]], thresholds)
 
 
 def shared_counter(session, X, thresholds):
@@ -48,7 +48,7 @@ def shared_counter(session, X, thresholds):
     masks[session.spans[0]] = 0
     block = to_ring(X) - masks if session.group.leads else masks[session.spans[session.group.me]]
     features = SplitMatrix.by_rows(session.group, block, [slice(0, len(X)), *session.spans[1:]], 48)
-    return SharedCounter(session, features, thresholds * session.group.leads, session.method.forest.trees)
+    return SharedCounter(session, features, thresholds * session.group.leads)
 
 
 def check_forest(parties, monkeypatch, counter, X, y, thresholds, forest):
@@ -104,6 +104,21 @@ def test_same_tree_at_twenty_thousand_series(parties, monkeypatch, counter):
     check_forest(
         parties, monkeypatch, counter, X, y, np.tile([5, 15], (4, 1)), methods.forest_parameters(1, 2, 8, 3)
     )
+
+
+def test_trees_grown_a_few_at_a_time_on_one_threshold_each(pair, monkeypatch):
+    monkeypatch.setattr(counters, "_VALUES_IN_MEMORY", 1000)
+    y = np.arange(40) % 2
+    X = np.asfortranarray(np.column_stack([y, 1 - y]) * 10)
+
+    def protocol(session):
+        counter = shared_counter(session, X, np.full((2, 1), 5))
+        assert counter.most_trees < 5
+        return trees.grow_forest(session, counter, np.full((2, 1), 5))
+
+    head = pair.run_job(protocol, dealt(X, y, 2), pb.Method(forest=methods.forest_parameters(5, 9, 2, 3)))[0]
+    assert len(head.roots) == 5
+    assert_array_equal(head.probabilities(X)[:, 1], y)
 
 
 @pytest.mark.parametrize("total", [7, 8_000, 100_000])

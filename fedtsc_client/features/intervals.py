@@ -13,12 +13,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fedtsc_client.features.scaling import scaled_channels
 from fedtsc_client.parts import Features
 
 # A feature is counted in 1/96 of its pooled interquartile range, from its pooled median.
 FEATURE_UNIT = 96
-# Values further from a channel's median than this many ranges are held there.
-REACH = 2.0**20
 _SMOOTHING = 5
 
 
@@ -125,8 +124,7 @@ class Intervals(Features):
 
     def statistics(self, series: np.ndarray) -> np.ndarray:
         """On channels that are centred and scaled by their pooled quartiles."""
-        reach = REACH * self.spreads[:, None]
-        scaled = np.clip(series - self.centres[:, None], -reach, reach) / self.spreads[:, None]
+        scaled = scaled_channels(series, self.centres, self.spreads)
         views = {view: view_of(scaled, view) for view in {batch.view for batch in self._batches}}
         values = np.empty((len(series), len(self.specs)))
         for view, length, channels, starts, wanted in self._batches:
@@ -195,12 +193,10 @@ def _catch22(pieces: np.ndarray) -> np.ndarray:
     from aeon.transformations.collection.feature_based import Catch22
 
     flat = np.ascontiguousarray(pieces).reshape(-1, 1, pieces.shape[2])
-    # Catch22 z-normalises, which means nothing for a piece that barely varies.
-    varies = flat.std(axis=(1, 2)) > 1e-6
-    values = np.zeros((len(flat), len(CATCH22_NAMES)))
-    if varies.any():
-        values[varies] = np.nan_to_num(Catch22().fit_transform(flat[varies]), posinf=0, neginf=0)
-    return values.reshape(*pieces.shape[:2], -1)
+    # Catch22 means nothing for a flat piece. A stand-in keeps the time taken from showing how many are flat.
+    varies = flat.std(axis=2, keepdims=True) > 1e-6
+    values = Catch22().fit_transform(np.where(varies, flat, np.sin(np.arange(flat.shape[2]))))
+    return (np.nan_to_num(values, posinf=0, neginf=0) * varies[:, 0]).reshape(*pieces.shape[:2], -1)
 
 
 def _name(spec: Spec) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fedtsc_client.features import _windows
+from fedtsc_client.features.scaling import scaled_channels
 from fedtsc_client.parts import Features
 
 LONGEST_SHAPELET = 256
@@ -28,6 +29,7 @@ _FLAT = 0.01
 # Unnormalised values are compressed by arcsinh, and held to this many interquartile ranges.
 _REACH = 16
 _DISTANCES_AT_ONCE = 1 << 18
+_FOR_EACH_SHAPELET = ("shapes", "values", "origins", "offsets", "gains")
 
 
 class WindowShape(NamedTuple):
@@ -44,14 +46,13 @@ class Windows:
     """The windows of some series, given each channel's pooled median and interquartile range."""
 
     def __init__(self, series: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> None:
+        self.centres, self.spreads = centres, spreads
         self.series_count, _, self.series_length = series.shape
         # Subtracting a sample keeps a constant series exactly constant, whatever its offset.
         moved = series - series[..., :1]
         moved /= _nonzero(np.abs(moved).max(axis=2, keepdims=True))
         self._shapes = moved / _nonzero(moved.std(axis=2, keepdims=True))
-        reach = _REACH * spreads[:, None]
-        held = np.clip(series - centres[:, None], -reach, reach)
-        self._levels = np.arcsinh(held / spreads[:, None]) / np.arcsinh(_REACH)
+        self._levels = np.arcsinh(scaled_channels(series, centres, spreads, _REACH)) / np.arcsinh(_REACH)
 
     def matrix(self, shape: WindowShape, series: slice = slice(None)) -> np.ndarray:
         """Whole numbers in an array of (sample or norm digit, series, window)."""
@@ -104,8 +105,14 @@ class Shapelets(Features):
     gains: np.ndarray
 
     def take(self, kept: np.ndarray) -> Self:
-        names = ("shapes", "values", "origins", "offsets", "gains")
-        return replace(self, **{name: getattr(self, name)[kept] for name in names})
+        return replace(self, **{name: getattr(self, name)[kept] for name in _FOR_EACH_SHAPELET})
+
+    @classmethod
+    def join(cls, banks: list[Self]) -> Self:
+        joined = {
+            name: np.concatenate([getattr(bank, name) for bank in banks]) for name in _FOR_EACH_SHAPELET
+        }
+        return replace(banks[0], **joined)
 
     @cached_property
     def groups(self) -> list[tuple[WindowShape, np.ndarray]]:

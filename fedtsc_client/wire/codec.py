@@ -35,20 +35,24 @@ def decode_error(failure: pb.Failure) -> FedTSCError:
     return _ERRORS.get(failure.kind, JobError)(failure.message)
 
 
-def split(payload: bytes) -> Iterator[pb.Chunk]:
+def pieces(payload: bytes) -> Iterator[tuple[bytes, bool]]:
+    """The fields of each chunk of a message."""
     for start in range(0, max(len(payload), 1), CHUNK_BYTES):
-        stop = start + CHUNK_BYTES
-        yield pb.Chunk(data=payload[start:stop], last=stop >= len(payload))
+        yield payload[start : start + CHUNK_BYTES], start + CHUNK_BYTES >= len(payload)
+
+
+def split(payload: bytes) -> Iterator[pb.Chunk]:
+    return (pb.Chunk(data=data, last=last) for data, last in pieces(payload))
 
 
 def join(chunks: Iterable[pb.Chunk], limit: int) -> bytes:
     """Read up to the last chunk of one message. Raises ValueError past `limit` bytes or at an early end."""
-    pieces, size = [], 0
+    parts, size = [], 0
     for chunk in chunks:
-        pieces.append(chunk.data)
-        size += len(pieces[-1])
+        parts.append(chunk.data)
+        size += len(parts[-1])
         if size > limit:
             raise ValueError(f"a message is longer than {limit} bytes")
         if chunk.last:
-            return b"".join(pieces)
+            return b"".join(parts)
     raise ValueError("a message was cut short")

@@ -63,12 +63,14 @@ class ShapeletParameters(_message.Message):
     def __init__(self, candidates: _Optional[int] = ..., kept: _Optional[int] = ..., lengths: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class LinearParameters(_message.Message):
-    __slots__ = ("steps", "penalty")
+    __slots__ = ("steps", "penalty", "damped")
     STEPS_FIELD_NUMBER: _ClassVar[int]
     PENALTY_FIELD_NUMBER: _ClassVar[int]
+    DAMPED_FIELD_NUMBER: _ClassVar[int]
     steps: int
     penalty: float
-    def __init__(self, steps: _Optional[int] = ..., penalty: _Optional[float] = ...) -> None: ...
+    damped: int
+    def __init__(self, steps: _Optional[int] = ..., penalty: _Optional[float] = ..., damped: _Optional[int] = ...) -> None: ...
 
 class IntervalParameters(_message.Message):
     __slots__ = ("statistics", "keep")
@@ -100,17 +102,53 @@ class ForestParameters(_message.Message):
     min_leaf: int
     def __init__(self, trees: _Optional[int] = ..., depth: _Optional[int] = ..., splits: _Optional[int] = ..., every_feature: bool = ..., min_leaf: _Optional[int] = ...) -> None: ...
 
+class WordParameters(_message.Message):
+    __slots__ = ("variant", "windows", "most", "min_support")
+    class Variant(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        DILATED: _ClassVar[WordParameters.Variant]
+        PAPER: _ClassVar[WordParameters.Variant]
+    DILATED: WordParameters.Variant
+    PAPER: WordParameters.Variant
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    MOST_FIELD_NUMBER: _ClassVar[int]
+    MIN_SUPPORT_FIELD_NUMBER: _ClassVar[int]
+    variant: WordParameters.Variant
+    windows: int
+    most: int
+    min_support: int
+    def __init__(self, variant: _Optional[_Union[WordParameters.Variant, str]] = ..., windows: _Optional[int] = ..., most: _Optional[int] = ..., min_support: _Optional[int] = ...) -> None: ...
+
+class TimeContract(_message.Message):
+    __slots__ = ("seconds", "strategy")
+    class Strategy(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        PREDICTED: _ClassVar[TimeContract.Strategy]
+        LONGEST: _ClassVar[TimeContract.Strategy]
+    PREDICTED: TimeContract.Strategy
+    LONGEST: TimeContract.Strategy
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    STRATEGY_FIELD_NUMBER: _ClassVar[int]
+    seconds: float
+    strategy: TimeContract.Strategy
+    def __init__(self, seconds: _Optional[float] = ..., strategy: _Optional[_Union[TimeContract.Strategy, str]] = ...) -> None: ...
+
 class Method(_message.Message):
-    __slots__ = ("shapelets", "intervals", "linear", "forest")
+    __slots__ = ("shapelets", "intervals", "words", "contract", "linear", "forest")
     SHAPELETS_FIELD_NUMBER: _ClassVar[int]
     INTERVALS_FIELD_NUMBER: _ClassVar[int]
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    CONTRACT_FIELD_NUMBER: _ClassVar[int]
     LINEAR_FIELD_NUMBER: _ClassVar[int]
     FOREST_FIELD_NUMBER: _ClassVar[int]
     shapelets: ShapeletParameters
     intervals: IntervalParameters
+    words: WordParameters
+    contract: TimeContract
     linear: LinearParameters
     forest: ForestParameters
-    def __init__(self, shapelets: _Optional[_Union[ShapeletParameters, _Mapping]] = ..., intervals: _Optional[_Union[IntervalParameters, _Mapping]] = ..., linear: _Optional[_Union[LinearParameters, _Mapping]] = ..., forest: _Optional[_Union[ForestParameters, _Mapping]] = ...) -> None: ...
+    def __init__(self, shapelets: _Optional[_Union[ShapeletParameters, _Mapping]] = ..., intervals: _Optional[_Union[IntervalParameters, _Mapping]] = ..., words: _Optional[_Union[WordParameters, _Mapping]] = ..., contract: _Optional[_Union[TimeContract, _Mapping]] = ..., linear: _Optional[_Union[LinearParameters, _Mapping]] = ..., forest: _Optional[_Union[ForestParameters, _Mapping]] = ...) -> None: ...
 
 class FitRequest(_message.Message):
     __slots__ = ("dataset", "method", "random_state", "series", "partners", "alone")

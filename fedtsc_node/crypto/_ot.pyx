@@ -1,13 +1,20 @@
-"""Inner loops of OT extension. A 128-bit block is two 64-bit words, low word first."""
+"""Inner loops of OT extension. A 128-bit block is two 64-bit words, low word first.
+
+A `permuted` array comes from `Permutation`, so each of its blocks still holds the input block before it.
+"""
 
 from libc.stdint cimport uint8_t, uint16_t, uint64_t
+
+from fedtsc_client._dispatch cimport wide_void
 
 cdef extern from *:
     """
     typedef uint64_t block __attribute__((vector_size(16), aligned(8), may_alias));
+    typedef uint64_t block_pair __attribute__((vector_size(32), aligned(8), may_alias));
     """
     # Declared as an integer so that Cython allows ^ and &; the compiler makes them vector operations.
     ctypedef uint64_t block
+    ctypedef uint64_t block_pair
 
 cdef enum:
     ROW_WEIGHT = 10
@@ -61,12 +68,14 @@ def branch(uint64_t[:, ::1] nodes, const uint64_t[:, ::1] permuted, uint64_t[:, 
     cdef block* right = left + parents
     cdef const block* cipher = <const block*>&permuted[0, 0]
     cdef block* total = <block*>&sums[0, 0]
-    cdef block hashed, keep = low_bit_mask(last)
+    cdef block hashed, before, keep = low_bit_mask(last)
     with nogil:
+        before = keep ^ keep
         for node in range(parents // trees):
             for tree in range(trees):
                 i = node * trees + tree
-                hashed = cipher[i] ^ right[i]
+                hashed = cipher[i] ^ before ^ right[i]
+                before = right[i]
                 total[tree] ^= hashed
                 right[i] = (left[i] ^ hashed) & keep
                 left[i] = hashed & keep
@@ -107,23 +116,38 @@ def encode(
     """Add the sparse code's sum of base OTs to each leaf, for both directions in one pass."""
     if code.shape[1] != ROW_WEIGHT:
         raise ValueError("the code's row weight differs from the compiled one")
-    cdef const uint16_t* index = &code[start, 0]
-    cdef const block* table = <const block*>&base[0, 0, 0]
-    cdef const block* own = <const block*>&leaves[0, start, 0]
-    cdef const block* punctured = <const block*>&leaves[1, start, 0]
-    cdef block* result = <block*>&out[0, 0, 0]
-    cdef block sender, chooser, offset = (<const block*>&delta[0])[0]
-    cdef Py_ssize_t row, term, at, rows = out.shape[0]
     with nogil:
-        for row in range(rows):
-            sender, chooser = own[row], punctured[row]
-            for term in range(ROW_WEIGHT):
-                at = 2 * <Py_ssize_t>index[ROW_WEIGHT * row + term]
-                sender ^= table[at]
-                chooser ^= table[at + 1]
-            result[3 * row] = sender
-            result[3 * row + 1] = sender ^ offset
-            result[3 * row + 2] = chooser
+        encode_rows(
+            &code[start, 0],
+            <const block_pair*>&base[0, 0, 0],
+            <const block*>&leaves[0, start, 0],
+            <const block*>&leaves[1, start, 0],
+            <const block*>&delta[0],
+            <block*>&out[0, 0, 0],
+            out.shape[0],
+        )
+
+
+cdef wide_void encode_rows(
+    const uint16_t* index,
+    const block_pair* table,
+    const block* own,
+    const block* punctured,
+    const block* delta,
+    block* out,
+    Py_ssize_t rows,
+) noexcept nogil:
+    cdef Py_ssize_t row, term
+    cdef block_pair total
+    cdef block* halves = <block*>&total
+    for row in range(rows):
+        total = table[index[0]]
+        for term in range(1, ROW_WEIGHT):
+            total ^= table[index[term]]
+        index += ROW_WEIGHT
+        out[3 * row] = own[row] ^ halves[0]
+        out[3 * row + 1] = own[row] ^ halves[0] ^ delta[0]
+        out[3 * row + 2] = punctured[row] ^ halves[1]
 
 
 def finish_hash(
@@ -139,9 +163,11 @@ def finish_hash(
     cdef const uint64_t* plain = &blocks[0, 0, 0]
     cdef const uint64_t* cipher = &permuted[0, 0, 0]
     cdef Py_ssize_t row
+    cdef uint64_t before = 0
     with nogil:
         for row in range(blocks.shape[0]):
-            zero[start + row] = plain[6 * row] ^ cipher[6 * row]
-            one[start + row] = plain[6 * row + 2] ^ cipher[6 * row + 2]
-            chosen[start + row] = plain[6 * row + 4] ^ cipher[6 * row + 4]
-            choice[start + row] = plain[6 * row + 4] & 1
+            zero[start + row] = cipher[6 * row] ^ before ^ plain[6 * row]
+            one[start + row] = cipher[6 * row + 2] ^ plain[6 * row] ^ plain[6 * row + 2]
+            before = plain[6 * row + 4]
+            chosen[start + row] = cipher[6 * row + 4] ^ plain[6 * row + 2] ^ before
+            choice[start + row] = before & 1

@@ -26,7 +26,7 @@ OUTPUTS = TREES << DEPTH
 _BASE = DIMENSION + TREES * DEPTH
 # Working sets of these sizes stay in the second-level cache.
 _TREES_AT_ONCE = 32
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 4096
 
 
 class RandomOTs(NamedTuple):
@@ -44,14 +44,20 @@ def _code() -> np.ndarray:
     return Generator(b"FedTSC LPN code.").draw((OUTPUTS, ROW_WEIGHT), np.uint16)
 
 
+def _aligned_bases() -> np.ndarray:
+    """Room for two sets of base OTs, placed so that no OT's two blocks straddle a cache line."""
+    room = np.empty(8 * _BASE + 4, np.uint64)
+    return room[-room.ctypes.data % 32 // 8 :][: 8 * _BASE].reshape(2, _BASE, 2, 2)
+
+
 class SilentOT:
     """Both ends must call `take` with the same counts, at the same places in their conversation."""
 
     def __init__(self, link: Link, secret: Generator, common: Generator) -> None:
         self._link, self._secret, self._common = link, secret, common
         self._delta = secret.draw(2) | np.array([1, 0], np.uint64)
-        self._next_base = correlated_ots(link, self._delta, _BASE, secret)
-        self._base = np.empty_like(self._next_base)
+        self._base, self._next_base = _aligned_bases()
+        self._next_base[:] = correlated_ots(link, self._delta, _BASE, secret)
         self._leaves = np.empty((2, OUTPUTS, 2), np.uint64)
         self._blocks = np.empty((_ROWS_AT_ONCE, 3, 2), np.uint64)
         self._used = OUTPUTS

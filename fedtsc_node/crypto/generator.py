@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 SEED_BYTES = 16
 # OpenSSL asks for this much room past the end of its output.
 _SLACK = 16
+_ZERO_BLOCK = bytes(16)
 _ZEROS = np.zeros(1 << 16, np.uint8)
 
 
@@ -36,13 +37,16 @@ class Generator:
 
 
 class Permutation:
-    """AES-128 under a key that both parties know, on blocks held as pairs of 64-bit words."""
+    """π, the inverse of AES-128 under a key that both parties know, on blocks of two 64-bit words."""
 
     def __init__(self, key: bytes, most_blocks: int) -> None:
-        self._cipher = Cipher(algorithms.AES128(key), modes.ECB()).encryptor()
-        self._out = np.empty(16 * most_blocks + _SLACK, np.uint8)
+        # OpenSSL decrypts CBC with vector AES instructions, four times as fast as it runs ECB.
+        self._cipher = Cipher(algorithms.AES128(key), modes.CBC(bytes(16))).decryptor()
+        self._out = np.empty(2 * most_blocks + _SLACK // 8, np.uint64)
+        self._out_bytes = self._out.data.cast("B")
 
     def __call__(self, blocks: np.ndarray) -> np.ndarray:
-        """The result is overwritten by the next call."""
-        self._cipher.update_into(blocks.data.cast("B"), self._out.data)
-        return self._out[: blocks.nbytes].view(np.uint64).reshape(blocks.shape)
+        """π(x[i]) ⊕ x[i − 1], with x[−1] = 0. The result is overwritten by the next call."""
+        self._cipher.update_into(_ZERO_BLOCK, self._out_bytes)
+        self._cipher.update_into(blocks.data.cast("B"), self._out_bytes)
+        return self._out[: blocks.size].reshape(blocks.shape)

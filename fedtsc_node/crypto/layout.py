@@ -21,9 +21,9 @@ _MOST_CIPHERTEXTS = 128
 # Ciphertext limbs are uniform, so a float sum of their products has a deviation under 2^45 here.
 # That leaves its rounding error more than twelve deviations from a half.
 _FLOAT_ROOM_BITS = 15
-# Weights of the cost model, in bytes of traffic that take as long.
-_COST_PER_TRANSFORMED_LIMB = 1.5 * DEGREE
-_COST_PER_MULTIPLY_ADD = 0.02
+# Weights of the cost model, in bytes that take as long on a link of about 1 Gbit/s.
+_COST_PER_TRANSFORMED_LIMB = 0.4 * DEGREE
+_COST_PER_MULTIPLY_ADD = 0.006
 
 
 @dataclass(frozen=True)

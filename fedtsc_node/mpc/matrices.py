@@ -1,7 +1,10 @@
 """Matrices spread over the parties, and their products with shared arrays."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -9,7 +12,7 @@ from fedtsc_node.mpc import _shares
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.opening import open_masked
 from fedtsc_node.mpc.private_product import Factors, private_product
-from fedtsc_node.mpc.shared import Shared, to_ring
+from fedtsc_node.mpc.shared import Shared, concatenate, to_ring
 
 _MASK_VALUES_IN_MEMORY = 1 << 21
 
@@ -46,7 +49,13 @@ class SplitMatrix:
         cls, group: Group, block: np.ndarray, rows: Sequence[slice], entry_bits: int
     ) -> "SplitMatrix":
         shape = (max(span.stop for span in rows), block.shape[1])
-        return cls(group, shape, to_ring(block), [(span, slice(0, shape[1])) for span in rows], entry_bits)
+        return cls(
+            group,
+            shape,
+            np.ascontiguousarray(to_ring(block)),
+            [(span, slice(0, shape[1])) for span in rows],
+            entry_bits,
+        )
 
     @classmethod
     def private(
@@ -75,21 +84,27 @@ class SplitMatrix:
 
     def __matmul__(self, right: Shared) -> Shared:
         """In the ring of `right`, which must be no wider than that of the blocks if they are shares."""
+        return self._times(right.share, range(self.group.size), right.bits, right.bits)
+
+    def times_private(self, owner: int, right: np.ndarray, right_bits: int, bits: int) -> Shared:
+        """With a matrix that only `owner` knows. The others pass zeros."""
+        return self._times(right, [owner], right_bits, bits)
+
+    def _times(self, right: np.ndarray, holders: Container[int], right_bits: int, bits: int) -> Shared:
         group = self.group
 
         def cross_terms(other: int) -> list[tuple[slice, Shared]]:
-            pair, terms = group.pair(other), []
-            for position, owner in enumerate(sorted((group.me, other))):
+            pair, members, terms = group.pair(other), sorted((group.me, other)), []
+            for position, owner in enumerate(members):
                 rows, columns = self.places[owner]
-                if not _length(rows):
-                    continue
-                own = self.block if owner == group.me else right.share[columns]
-                sizes = (_length(rows), _length(columns), right.shape[1])
-                factors = Factors(position, *sizes, self.entry_bits, right.bits)
-                terms.append((rows, private_product(pair, own, factors, right.bits)))
+                if _length(rows) and members[1 - position] in holders:
+                    own = self.block if owner == group.me else right[columns]
+                    sizes = (_length(rows), _length(columns), right.shape[1])
+                    factors = Factors(position, *sizes, self.entry_bits, right_bits)
+                    terms.append((rows, private_product(pair, own, factors, bits)))
             return terms
 
-        total = self.times_public(right.share, right.bits)
+        total = self.times_public(right, bits)
         for terms in group.each_peer(cross_terms).values():
             for rows, term in terms:
                 total.share[rows] += term.share
@@ -115,6 +130,47 @@ class SplitMatrix:
         return Shared(group, share, bits)
 
 
+@dataclass(frozen=True)
+class JoinedMatrix:
+    """Split matrices side by side, or one under another, each with its own kind of blocks."""
+
+    parts: Sequence[SplitMatrix]
+    side_by_side: bool = True
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        (rows, columns), axis = self.parts[0].shape, int(self.side_by_side)
+        joined = sum(part.shape[axis] for part in self.parts)
+        return (rows, joined) if self.side_by_side else (joined, columns)
+
+    @cached_property
+    def T(self) -> "JoinedMatrix":
+        return JoinedMatrix([part.T for part in self.parts], not self.side_by_side)
+
+    def own_share_of(self, rows: slice) -> np.ndarray:
+        return np.hstack([part.own_share_of(rows) for part in self.parts])
+
+    def times_public(self, right: np.ndarray, bits: int) -> Shared:
+        return self._combine(lambda part, rows: part.times_public(right[rows], bits))
+
+    def __matmul__(self, right: Shared) -> Shared:
+        return self._combine(lambda part, rows: part @ right[rows])
+
+    def times_private(self, owner: int, right: np.ndarray, right_bits: int, bits: int) -> Shared:
+        return self._combine(lambda part, rows: part.times_private(owner, right[rows], right_bits, bits))
+
+    def gram(self, bits: int) -> Shared:
+        return self._combine(lambda part, _: part.gram(bits))
+
+    def _combine(self, product: Callable[[SplitMatrix, slice], Shared]) -> Shared:
+        if not self.side_by_side:
+            return concatenate([product(part, slice(None)) for part in self.parts])
+        ends = pairwise(accumulate((part.shape[1] for part in self.parts), initial=0))
+        return reduce(
+            operator.add, (product(part, slice(*span)) for part, span in zip(self.parts, ends, strict=True))
+        )
+
+
 def scaled(x: Shared, scalar: Shared) -> Shared:
     """A large array times one shared number."""
     return (SplitMatrix.of(scalar.reshape(1, 1)) @ x.reshape(1, -1)).reshape(*x.shape)
@@ -126,7 +182,7 @@ class RepeatedProduct:
     Products with random masks are made ahead in batches, as in SecureML (Mohassel and Zhang, S&P 2017).
     """
 
-    def __init__(self, matrix: SplitMatrix, uses: int) -> None:
+    def __init__(self, matrix: SplitMatrix | JoinedMatrix, uses: int) -> None:
         self._matrix, self._uses_left = matrix, uses
         self._ready: list[tuple[Shared, Shared]] = []
 

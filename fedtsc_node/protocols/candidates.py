@@ -1,7 +1,6 @@
 """Shapelet candidates: their public shapes, and P0's private draw of their values."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,51 +11,51 @@ from fedtsc_node.protocols.session import Session
 
 _GROUPS = 32
 _MOST_INDICATORS = 1 << 22
-_NORMALISED_SHARE = 0.625
 
 
 def plan_groups(session: Session) -> list[tuple[plain.WindowShape, int]]:
-    """Shapes and numbers of candidates, from public values alone. Dilations spread evenly in log scale."""
+    """Shapes and numbers of candidates, from public values alone. Any beginning is varied."""
     _, channels, series_length = session.series.shape
-    parameters, rng = session.method.shapelets, session.public_rng
-    count = min(parameters.candidates, max(_GROUPS, 2 * channels))
-    turns = np.concatenate([rng.permutation(channels) for _ in range(math.ceil(count / channels))])
+    parameters = session.method.shapelets
+    # Each group's windows are encrypted anew, which only pays if it has enough candidates.
+    count = min(parameters.candidates, max(min(_GROUPS, max(8, parameters.candidates // 16)), 2 * channels))
+    # Of every eight groups, five are z-normalised.
+    normalising = np.concatenate([session.public_rng.permutation(8) < 5 for _ in range(0, count, 8)]).tolist()
     groups = []
-    for index in range(count):
+    for index, (spread, channel) in enumerate(session.varied_turns(count, channels)):
         length = min(parameters.lengths[index % len(parameters.lengths)], math.ceil(0.75 * series_length))
-        widest = max(1, (series_length - 1) / max(1, length - 1))
-        dilation = int(widest ** ((index + rng.random_sample()) / count))
-        normalised = length > 2 and (index * _NORMALISED_SHARE) % 1 < _NORMALISED_SHARE
-        shape = plain.WindowShape(int(turns[index]), length, dilation, normalised)
+        dilation = int(max(1, (series_length - 1) / max(1, length - 1)) ** spread)
+        normalised = length > 2 and normalising[index]
+        shape = plain.WindowShape(channel, length, dilation, normalised)
         groups.append((shape, len(range(index, parameters.candidates, count))))
     return groups
 
 
 def draw_candidates(
-    session: Session, groups: list[tuple[plain.WindowShape, int]], centres: np.ndarray, spreads: np.ndarray
-) -> tuple[plain.Shapelets, np.ndarray]:
-    """Windows of P0's series, each class as often as any other, and P0's own distances to them."""
-    rng, windows = session.private_rng, plain.Windows(session.series, centres, spreads)
-    chances = 1 / np.bincount(session.codes)[session.codes]
-    longest = max(shape.length for shape, _ in groups)
-    shapes, values, origins = [], [], []
+    session: Session, groups: list[tuple[plain.WindowShape, int]], windows: plain.Windows
+) -> tuple[plain.Shapelets, list[np.ndarray], np.ndarray]:
+    """Windows of P0's series, each class as often as any other.
+
+    Returns their bank, their values by group, and P0's own distances to them.
+    """
+    rng, chances = session.private_rng, 1 / np.bincount(session.codes)[session.codes]
+    values, origins = [], []
     for shape, count in groups:
         rows = rng.choice(len(chances), count, p=chances / chances.sum())
-        for row, start in zip(
-            rows, rng.integers(shape.count(windows.series_length), size=count), strict=True
-        ):
-            window = np.zeros(longest, np.int16)
-            window[: shape.length] = windows.matrix(shape, slice(row, row + 1))[:-2, 0, start]
-            shapes.append(shape)
-            values.append(window)
-            origins.append((row, start))
-    unset = np.empty(0)
+        origins.append(np.column_stack([rows, rng.integers(shape.count(windows.series_length), size=count)]))
+        pieces = [windows.matrix(shape, slice(row, row + 1))[:-2, 0, start] for row, start in origins[-1]]
+        values.append(np.array(pieces, np.int16))
+    distances = np.hstack([windows.least_distances(g[0], own) for g, own in zip(groups, values, strict=True)])
+    longest = max(session.method.shapelets.lengths)
     bank = plain.Shapelets(
-        centres, spreads, np.array(shapes), np.array(values), np.array(origins), unset, unset
+        windows.centres,
+        windows.spreads,
+        np.array([shape for shape, count in groups for _ in range(count)]),
+        np.vstack([np.pad(own, [(0, 0), (0, longest - own.shape[1])]) for own in values]),
+        np.vstack(origins),
+        *_offsets_and_gains(distances / 2**plain.DISTANCE_SHIFT),
     )
-    distances = bank.distances(session.series)
-    offsets, gains = _offsets_and_gains(distances / 2**plain.DISTANCE_SHIFT)
-    return replace(bank, offsets=offsets, gains=gains), distances
+    return bank, values, distances
 
 
 def draw_thresholds(session: Session, features: SplitMatrix) -> np.ndarray:

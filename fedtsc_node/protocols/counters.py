@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.comparison import is_negative
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.matrices import SplitMatrix
@@ -18,7 +19,11 @@ from fedtsc_node.protocols.gini import count_bits
 from fedtsc_node.protocols.session import Session
 
 _PRODUCT_OUTPUTS = 1 << 19
-_MEMBERSHIPS = 1 << 24
+_VALUES_IN_MEMORY = 1 << 24
+
+
+def most_leaves(forest: pb.ForestParameters, total: int) -> int:
+    return max(1, min(1 << forest.depth, total // forest.min_leaf))
 
 
 class Counter(Protocol):
@@ -27,8 +32,11 @@ class Counter(Protocol):
     ring_bits: int
     # Bounds the shares, if they are each party's own counts.
     share_bits: int | None
-    # Trees stop growing rather than make a level wider than this.
-    most_nodes: int
+    # How many trees fit in memory together.
+    most_trees: int
+
+    def plant(self, trees: int) -> None:
+        """Start a level of this many roots."""
 
     def most_splits(self, nodes: int) -> int:
         """How many different splits a level of this many nodes can afford to look at."""
@@ -44,15 +52,17 @@ class LocalCounter:
     """π_TST: each party has its own rows in the clear, and its counts are its shares."""
 
     ring_bits = 64
-    most_nodes = 1 << 22
 
-    def __init__(self, session: Session, features: np.ndarray, thresholds: np.ndarray, trees: int) -> None:
+    def __init__(self, session: Session, features: np.ndarray, thresholds: np.ndarray) -> None:
+        self.most_trees = max(1, _VALUES_IN_MEMORY // (session.total * max(8, session.one_hot.shape[1])))
         self.grid = (thresholds.shape[0], thresholds.shape[1])
         self.share_bits: int | None = max(session.counts).bit_length()
-        self._goes_left = (features[:, :, None] < thresholds).reshape(len(features), -1)
+        self._goes_left = np.ascontiguousarray(features[:, :, None] < thresholds).reshape(len(features), -1)
         self._codes, self._classes = session.codes, session.one_hot.shape[1]
+
+    def plant(self, trees: int) -> None:
         # One entry for each series in each tree, sorted by node.
-        self._nodes, self._rows = np.divmod(np.arange(trees * len(features)), len(features))
+        self._nodes, self._rows = np.divmod(np.arange(trees * len(self._codes)), len(self._codes))
 
     def most_splits(self, nodes: int) -> int:
         return self._goes_left.shape[1]
@@ -75,15 +85,16 @@ class LocalCounter:
 class PairCounter:
     """One partner's rows, shared with P0. Which node a row is in is a shared indicator."""
 
-    def __init__(
-        self, features: Shared, thresholds: np.ndarray, one_hot: np.ndarray, trees: int, bits: int
-    ) -> None:
+    def __init__(self, features: Shared, thresholds: np.ndarray, one_hot: np.ndarray, bits: int) -> None:
         """P0 passes its private thresholds and zeros for `one_hot`, and the partner the reverse."""
         pair, rows = features.group, len(features)
         margins = features[:, :, None] - Shared.sum_of(pair, thresholds, features.bits)
         self._goes_left: SharedBits = is_negative(margins).reshape(rows, -1)
         self._by_class = select(self._goes_left[:, :, None], Shared.sum_of(pair, one_hot[:, None], bits))
-        self._members = Shared.public(pair, np.ones((trees, rows), np.int64), bits)
+
+    def plant(self, trees: int) -> None:
+        everyone = np.ones((trees, len(self._by_class)), np.int64)
+        self._members = Shared.public(self._by_class.group, everyone, self._by_class.bits)
 
     def left_counts(self, nodes: slice, splits: np.ndarray) -> np.ndarray:
         wanted, places = np.unique(splits, return_inverse=True)
@@ -102,24 +113,33 @@ class SharedCounter:
 
     share_bits: int | None = None
 
-    def __init__(self, session: Session, features: SplitMatrix, thresholds: np.ndarray, trees: int) -> None:
+    def __init__(self, session: Session, features: SplitMatrix, thresholds: np.ndarray) -> None:
         """Features are within ±127, shared as in π_ST. Only P0 knows the thresholds; partners pass zeros."""
         self._session, self._classes = session, session.one_hot.shape[1]
         self.grid = (thresholds.shape[0], thresholds.shape[1])
         self.ring_bits = count_bits(session.total)
-        self.most_nodes = _MEMBERSHIPS // session.total
+        self.most_trees = max(
+            1,
+            _VALUES_IN_MEMORY
+            // (session.total * max(most_leaves(session.method.forest, session.total), self._classes)),
+        )
 
         def pair_counter(pair: Group, partner: int) -> PairCounter:
             rows = Shared(pair, features.own_share_of(session.spans[partner]), 9)
             labels = np.zeros((len(rows), self._classes), np.int64) if pair.leads else session.one_hot
-            return PairCounter(rows, thresholds, labels, trees, self.ring_bits)
+            return PairCounter(rows, thresholds, labels, self.ring_bits)
 
         self._pairs = session.group.with_p0(pair_counter)
         self._own = None
         if session.group.leads:
             self._own = LocalCounter(
-                session, features.own_share_of(session.spans[0]).view(np.int64), thresholds, trees
+                session, features.own_share_of(session.spans[0]).view(np.int64), thresholds
             )
+
+    def plant(self, trees: int) -> None:
+        for counter in (*self._pairs.values(), self._own):
+            if counter:
+                counter.plant(trees)
 
     def most_splits(self, nodes: int) -> int:
         return _PRODUCT_OUTPUTS // (nodes * self._classes)

@@ -1,69 +1,91 @@
-"""The secure F statistic of Liang and Wang (PVLDB 15(12), 2022).
+"""The secure F statistic and chi-squared of Liang and Wang (PVLDB 15(12), 2022).
 
-F rises with the between-class share of a feature's sum of squares, so features are ranked by that
-share, which needs one division and lies in [0, 1].
+Both divide a feature's between-class sum of squares: by the total sum of squares, which ranks features as
+F does and lies in [0, 1], or by the mean, which is chi-squared.
 """
+
+from typing import Any
 
 import numpy as np
 
 from fedtsc_node.mpc.products import multiply
 from fedtsc_node.mpc.scaling import HEADROOM, RECIPROCAL_PRECISION, reciprocal, truncate, widen
 from fedtsc_node.mpc.shared import Shared
+from fedtsc_node.protocols.contract import Work
 from fedtsc_node.protocols.session import Session
 
-# Scores lie in [0, 2^SCORE_BITS). A share of 0 scores SCORE_FLOOR, and a share of 1 SCORE_UNIT more.
 SCORE_BITS = 12
-SCORE_UNIT = 1 << (SCORE_BITS - 1)
-SCORE_FLOOR = SCORE_UNIT // 2
 
 _FEATURE_BITS = 7
-_MEAN_FRACTION = 8
+_FRACTION = RECIPROCAL_PRECISION
+_CHI_SQUARED_FRACTION = 4
 
 
 def moment_bits(total: int) -> int:
-    """The ring for the inputs of `f_scores`."""
+    """The narrowest ring for the inputs of the functions below."""
     return 2 * _FEATURE_BITS + total.bit_length() + HEADROOM
 
 
-def local_f_scores(session: Session, features: np.ndarray, one_hot: np.ndarray, total: int) -> Shared:
-    """For rows that each party holds in the clear, `total` in all."""
-    rows = features.astype(np.float32)
-    # Exact: the products are small whole numbers, and they are summed in float64.
+def local_moments(session: Session, features: Any) -> tuple[Shared, Shared, Shared]:
+    """Class sums, class sizes and sums of squares, of dense or sparse rows that each party holds."""
+    rows = features.astype(np.float64)
     moments = (
-        one_hot.T.astype(np.float64) @ rows,
-        one_hot.sum(axis=0),
-        np.square(rows).sum(axis=0, dtype=np.float64),
+        session.one_hot.T.astype(np.float64) @ rows,
+        session.one_hot.sum(axis=0),
+        (rows * rows).sum(axis=0),
     )
     sums, sizes, squares = (Shared.sum_of(session.group, own.astype(np.int64), 64) for own in moments)
-    return f_scores(sums, sizes, squares, total)
+    return sums, sizes, squares
 
 
-def f_scores(class_sums: Shared, class_sizes: Shared, squares: Shared, total: int) -> Shared:
-    """Scores for features within ±127, from their sums by (class, feature) and their sums of squares.
+def f_scores(
+    class_sums: Shared, class_sizes: Shared, squares: Shared, total: int, bits: int = SCORE_BITS
+) -> Shared:
+    """2^bits · (1/4 + share/2), for features within ±127 with sums by (class, feature).
 
-    An empty class adds nothing, and a constant feature scores as a share of 0.
+    An empty class adds nothing, and a constant feature has a share of 0.
     """
+    between, mean_part = _between_classes(class_sums, class_sizes, total)
+    # One more unit for each series, a feature's own resolution, keeps the divisor away from zero.
+    spread = (widen(squares, between.bits) + total) * (1 << _FRACTION) - mean_part
+    dropped = 2 * _FEATURE_BITS + total.bit_length() + 1 + _FRACTION - 30
+    between, spread = truncate(between, dropped, 64), truncate(spread, dropped, 64)
+    ratio = multiply(between, reciprocal(spread, 30).narrow(30 + RECIPROCAL_PRECISION + 2))
+    return ratio.drop(30 + RECIPROCAL_PRECISION - (bits - 1)) + (1 << (bits - 2))
+
+
+def chi_squared_scores(class_sums: Shared, class_sizes: Shared, total: int) -> Shared:
+    """An offset plus χ²·2^(total's bits + 4)/total, for counts up to 127. Arbitrary for an absent word.
+
+    Scores are positive, and fit their ring with a bit to spare.
+    """
+    top = _FEATURE_BITS + total.bit_length()
+    scale = _FRACTION + top + RECIPROCAL_PRECISION
+    between = widen(_between_classes(class_sums, class_sizes, total)[0], scale + _FEATURE_BITS + 2)
+    ratio = multiply(between, reciprocal(class_sums.sum(axis=0), top))
+    scores = ratio.drop(scale - total.bit_length() - _CHI_SQUARED_FRACTION)
+    return scores + (1 << (scores.bits - 3))
+
+
+def ranking_work(session: Session, features: int) -> Work:
+    """Of `f_scores` and a top-k."""
+    return Work(185, features * (1300 + 130 * session.one_hot.shape[1]))
+
+
+def _between_classes(class_sums: Shared, class_sizes: Shared, total: int) -> tuple[Shared, Shared]:
+    """The between-class sum of squares, and total·mean², in units of 2^-_FRACTION."""
     count_bits = total.bit_length()
-    square_bits = 2 * _FEATURE_BITS + count_bits
     scale = count_bits + RECIPROCAL_PRECISION
-    ring = max(square_bits + _MEAN_FRACTION, scale + _FEATURE_BITS + 2) + HEADROOM + 1
-    class_sums, squares, sizes = widen(class_sums, ring), widen(squares, ring), widen(class_sizes, ring)
+    ring = 2 * _FEATURE_BITS + count_bits + _FRACTION + HEADROOM + 1
+    class_sums, sizes = widen(class_sums, ring), widen(class_sizes, ring)
 
     # Centre on a whole number near the mean, so that the reciprocal's error is relative to the spread.
     overall = class_sums.sum(axis=0)
     centre = truncate(overall * round(2**scale / total), scale)
     class_sums = class_sums - multiply(sizes[:, None], centre)
     offset = class_sums.sum(axis=0)
-    squares = squares - multiply(centre, overall + offset)
 
-    means = truncate(multiply(class_sums, reciprocal(sizes, count_bits)[:, None]), scale - _MEAN_FRACTION)
-    overall_mean = truncate(offset * round(2**scale / total), scale - _MEAN_FRACTION)
-    correction = multiply(offset, overall_mean)
-    between = multiply(class_sums, means).sum(axis=0) - correction
-    # One more unit for each series, a feature's own resolution, keeps the divisor away from zero.
-    spread = (squares + total) * (1 << _MEAN_FRACTION) - correction
-
-    dropped = square_bits + 1 + _MEAN_FRACTION - 30
-    between, spread = truncate(between, dropped, 64), truncate(spread, dropped, 64)
-    ratio = multiply(between, reciprocal(spread, 30).narrow(30 + RECIPROCAL_PRECISION + 2))
-    return ratio.drop(30 + RECIPROCAL_PRECISION - (SCORE_BITS - 1)) + SCORE_FLOOR
+    means = truncate(multiply(class_sums, reciprocal(sizes, count_bits)[:, None]), count_bits)
+    offset_part = multiply(offset, truncate(offset * round(2**scale / total), count_bits))
+    centre_part = multiply(centre, overall + offset) * (1 << _FRACTION)
+    return multiply(class_sums, means).sum(axis=0) - offset_part, centre_part + offset_part

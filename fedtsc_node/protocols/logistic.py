@@ -1,6 +1,6 @@
 """π_LR: logistic regression in the dual, on shares (Liang and Wang, PVLDB 15(12), 2022).
 
-Each class is fitted against the rest. With centred features X, G = XXᵀ and a secret bound λ on G's
+Each class is fitted against the rest. With centred, whitened features X, G = XXᵀ and a secret bound λ on G's
 largest eigenvalue, the margins are z = (4/λ)·G·α + 4·mean(α), and a step moves every dual
 coordinate at once:
 
@@ -18,16 +18,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedtsc_client.heads import LinearHead
+from fedtsc_node.crypto.rlwe import MOST_MESSAGE_BITS
 from fedtsc_node.mpc.comparison import at_least, step_function
 from fedtsc_node.mpc.ledger import Disclosure
-from fedtsc_node.mpc.matrices import RepeatedProduct, SplitMatrix, scaled
+from fedtsc_node.mpc.matrices import JoinedMatrix, RepeatedProduct, SplitMatrix, scaled
 from fedtsc_node.mpc.products import select
 from fedtsc_node.mpc.scaling import HEADROOM, mean, truncate
 from fedtsc_node.mpc.shared import Shared
+from fedtsc_node.protocols.contract import Work
 from fedtsc_node.protocols.release import release_rounded
 from fedtsc_node.protocols.session import Session
+from fedtsc_node.protocols.whitening import Whitening
 
 RING_BITS = 48
+
+_STEPS = 64
+_STEPS_WHEN_DAMPED = 32
+_FEWEST_STEPS = 4
 
 # Fractional bits of dual variables and margins, and magnitude bits of what the penalty bounds.
 _FRACTION = 8
@@ -56,42 +63,47 @@ _MOST_GRAM_ROWS = 2048
 @dataclass(frozen=True)
 class _Problem:
     session: Session
-    features: SplitMatrix
+    features: JoinedMatrix
+    whitening: Whitening
     norm_bits: int  # rows have a norm of at most 2^norm_bits
     trace_bits: int  # so G's trace is at most 2^trace_bits
     margin_bits: int
-    steps: int
     penalty: float
 
 
-def fit_logistic(session: Session, features: SplitMatrix, row_norm: float) -> LinearHead | None:
+# Given how many steps it must serve, makes the map from dual variables to margins.
+_Margins = Callable[[int], Callable[[Shared], Shared]]
+
+
+def fit_logistic(session: Session, features: JoinedMatrix, row_norm: float) -> LinearHead | None:
     """The head, on P0. Features lie within ±127, and `row_norm` ≤ 2^14 bounds each row's norm."""
-    parameters, rows = session.method.linear, session.total
-    penalty = round(parameters.penalty * 2**_PENALTY_FRACTION) / 2**_PENALTY_FRACTION
+    session.progress("preparing the head", 0)
+    rows, columns = features.shape
+    penalty = round(session.method.linear.penalty * 2**_PENALTY_FRACTION) / 2**_PENALTY_FRACTION
     # The objective never passes its first value, rows·ln 2, which bounds the weights and so the margins.
-    margin_bits = max(
-        _SIGMOID_BITS - _FRACTION - 1, math.ceil(math.log2(8 * min(rows, 4 << _OCTAVES) / penalty) / 2)
-    )
+    margin_bits = math.ceil(math.log2(8 * min(rows, 4 << _OCTAVES) / penalty) / 2)
+    margin_bits = max(margin_bits, _SIGMOID_BITS - _FRACTION - 1)
     norm_bits, trace_bits = math.ceil(math.log2(row_norm)), math.ceil(math.log2(rows * row_norm**2))
-    problem = _Problem(session, features, norm_bits, trace_bits, margin_bits, parameters.steps, penalty)
-    targets = session.in_own_rows(
-        session.one_hot[:, 1:] if session.one_hot.shape[1] == 2 else session.one_hot
+    problem = _Problem(
+        session, features, Whitening(session, features), norm_bits, trace_bits, margin_bits, penalty
     )
 
-    session.progress("preparing the head", 0)
-    step = _step_size(problem)
-    margins = _gram_margins if _gram_is_cheaper(problem, targets.shape[1]) else _feature_margins
-    duals = _descend(problem, margins(problem, step), Shared.sum_of(session.group, targets, RING_BITS))
+    step, margins = (_gram_solver if _gram_is_cheaper(session, columns) else _feature_solver)(problem)
+    duals = _descend(problem, margins)
 
     session.progress("releasing the model", 0)
     average = mean(duals, 0, _DUAL_BITS)
-    weights = _weights(problem, features.T @ (duals - average), lambda x: scaled(x, step))
+    weights = problem.whitening(_weights(problem, features.T @ (duals - average), lambda x: scaled(x, step)))
     rounded_weights = release_rounded(weights, _WEIGHT_BITS, Disclosure.WEIGHTS)
     # The intercept suits the weights that P0 got: over many features, their rounding adds up.
     released = rounded_weights.astype(np.int64) if session.group.leads else np.zeros(weights.shape, np.int64)
-    offsets = _to_margins(problem, features @ Shared.sum_of(session.group, released, RING_BITS))
-    intercepts = 4 * average - mean(offsets, 0, margin_bits + _FRACTION + 8)
-    rounded_intercepts = release_rounded(intercepts[0], margin_bits + _FRACTION + 8, Disclosure.INTERCEPTS)
+    by_p0 = SplitMatrix.private(session.group, 0, released.T, (weights.shape[1], columns), _WEIGHT_BITS + 1)
+    totals = features.T.times_public(np.ones((rows, 1), np.int64), RING_BITS)
+    means = truncate(totals * round(2**36 / rows), 36 - _FRACTION, MOST_MESSAGE_BITS)
+    offsets = truncate((by_p0 @ means)[:, 0], _WEIGHT_FRACTION + norm_bits, RING_BITS)
+    rounded_intercepts = release_rounded(
+        4 * average[0] - offsets, margin_bits + _FRACTION + 8, Disclosure.INTERCEPTS
+    )
     if not session.group.leads:
         return None
     return LinearHead(
@@ -99,17 +111,63 @@ def fit_logistic(session: Session, features: SplitMatrix, row_norm: float) -> Li
     )
 
 
-def _descend(problem: _Problem, margins: Callable[[Shared], Shared], targets: Shared) -> Shared:
+def step_count(session: Session) -> int:
+    """Unless chosen: fewer steps where P0 has enough series to damp the strong directions."""
+    return session.method.linear.steps or (_STEPS_WHEN_DAMPED if session.counts[0] >= 64 else _STEPS)
+
+
+def head_work(session: Session, columns: int, smallest: bool) -> Work:
+    """What a time contract keeps for the head: all its steps, if a third of the limit allows."""
+    contract, steps = session.contract, step_count(session)
+    affordable = (
+        0 if smallest else steps * contract.limit / 3 / contract.seconds(_step_work(session, columns, steps))
+    )
+    steps = min(steps, max(_FEWEST_STEPS, int(affordable)))
+    rows = session.total
+    gram = rows * rows * (4 + columns / 400) if _gram_is_cheaper(session, columns) else 0
+    preparing = Work(110, 2_500_000 + 1200 * columns + 2 * rows * columns + gram)
+    return preparing + _step_work(session, columns, steps) + _release_work(session, columns)
+
+
+def _models(session: Session) -> int:
+    return 1 if session.one_hot.shape[1] == 2 else session.one_hot.shape[1]
+
+
+def _step_work(session: Session, columns: int, steps: int) -> Work:
+    rows, models = session.total, _models(session)
+    if _gram_is_cheaper(session, columns):
+        return Work(14 * steps, 4000 * rows + steps * rows * models * (100 + rows / 10))
+    return Work(
+        32 * steps,
+        4000 * (rows + columns) + steps * models * (150 * rows + 50 * columns + rows * columns / 20),
+    )
+
+
+def _release_work(session: Session, columns: int) -> Work:
+    return Work(260, 2_000_000 + columns * (400 * _models(session) + session.total / 2))
+
+
+def _descend(problem: _Problem, margins_for: _Margins) -> Shared:
+    session, columns = problem.session, problem.features.shape[1]
+    targets = session.in_own_rows(session.one_hot[:, -_models(session) :])
+    ahead = duals = Shared.public(session.group, 0 * targets, RING_BITS)
+    scaled_targets = Shared.sum_of(session.group, targets << _FRACTION, RING_BITS)
     most_momentum = (1 - math.sqrt(problem.penalty)) / (1 + math.sqrt(problem.penalty))
     keep = round((1 - problem.penalty) * 2**_PENALTY_FRACTION)
-    ahead = duals = targets * 0
-    for step in range(problem.steps):
-        problem.session.progress("training the head", step / problem.steps)
-        residuals = targets * (1 << _FRACTION) - _sigmoid(margins(ahead), problem.margin_bits)
-        previous, duals = duals, ahead * keep + residuals * (1 << _PENALTY_FRACTION)
-        momentum = round(min(step / (step + 3), most_momentum) * 2**_MOMENTUM_FRACTION)
-        ahead = duals * (1 << _MOMENTUM_FRACTION) + (duals - previous) * momentum
-        ahead = truncate(ahead, _PENALTY_FRACTION + _MOMENTUM_FRACTION)
+    # Time that a contract kept back and did not need goes into more steps.
+    steps = step_count(session) * (3 if session.contract.binds and not session.method.linear.steps else 1)
+
+    for batch in session.contract.batches(
+        steps, lambda count: _step_work(session, columns, count), lambda _: _release_work(session, columns)
+    ):
+        margins = margins_for(len(batch))
+        for step in batch:
+            session.progress("training the head", step / steps)
+            residuals = scaled_targets - _sigmoid(margins(ahead), problem.margin_bits)
+            previous, duals = duals, ahead * keep + residuals * (1 << _PENALTY_FRACTION)
+            momentum = round(min(step / (step + 3), most_momentum) * 2**_MOMENTUM_FRACTION)
+            ahead = duals * (1 << _MOMENTUM_FRACTION) + (duals - previous) * momentum
+            ahead = truncate(ahead, _PENALTY_FRACTION + _MOMENTUM_FRACTION)
     return truncate(duals, _PENALTY_FRACTION)
 
 
@@ -126,13 +184,13 @@ def _column(values: np.ndarray) -> np.ndarray:
     return values.astype(np.int64)[:, None, None]
 
 
-def _step_size(problem: _Problem) -> Shared:
+def _step_size(problem: _Problem, gram_times: Callable[[np.ndarray], Shared]) -> Shared:
     """2^(trace_bits + _STEP_FRACTION) / λ, with λ near ‖G‖_F by Hutchinson's estimate."""
-    features, rows = problem.features, problem.session.total
+    rows = problem.session.total
     signs = np.resize([1, -1], rows) * (np.arange(rows) < rows // 2 * 2)
     # Probes that sum to zero need no centring.
     probes = np.column_stack([problem.session.public_rng.permutation(signs) for _ in range(_PROBES)])
-    images = truncate(features @ features.T.times_public(probes, RING_BITS), problem.trace_bits - _PROBE_BITS)
+    images = truncate(gram_times(probes), problem.trace_bits - _PROBE_BITS)
     images = (images - mean(images, 0, _PROBE_BITS)).reshape(-1, 1)
     energy = (SplitMatrix.of(images.T) @ images)[0]
     bounds = 2.0 ** (np.arange(-8 * _OCTAVES, 1) / 8)
@@ -140,40 +198,59 @@ def _step_size(problem: _Problem) -> Shared:
     return step_function(energy, thresholds, np.floor(2**_STEP_FRACTION / bounds).astype(np.int64), RING_BITS)
 
 
-def _gram_is_cheaper(problem: _Problem, models: int) -> bool:
+def _gram_is_cheaper(session: Session, columns: int) -> bool:
     """Compares rough counts of shared values that each way sends through π_SDP."""
-    rows, columns = problem.features.shape
-    vectors = problem.steps * models
+    rows, vectors = session.total, step_count(session) * _models(session)
     return rows <= _MOST_GRAM_ROWS and rows * (rows + vectors) <= 3 * (rows + columns) * vectors
 
 
-def _gram_margins(problem: _Problem, step: Shared) -> Callable[[Shared], Shared]:
+def _gram_solver(problem: _Problem) -> tuple[Shared, _Margins]:
     """One product a step, with a matrix that has the centring, step size and intercept folded in."""
     rows, entry_bits = problem.session.total, 2 * problem.norm_bits
-    gram = problem.features.gram(RING_BITS)
+    gram = problem.whitening.gram(RING_BITS)
+    step = _step_size(problem, lambda probes: SplitMatrix.of(gram).times_public(probes, RING_BITS))
     row_means = mean(gram, 0, entry_bits)
     gram = gram - row_means - row_means.T + mean(row_means, 1, entry_bits)
     fraction = 13 + (rows.bit_length() + 1) // 2
     ring = problem.margin_bits + _FRACTION + 1 + fraction
-    kernel = truncate(scaled(gram, step), problem.trace_bits + _STEP_FRACTION - 2 - fraction, ring)
-    times = RepeatedProduct(SplitMatrix.of(kernel + round(4 * 2**fraction / rows)), problem.steps)
-    return lambda duals: times(duals.narrow(ring)).drop(fraction)
+    upper = np.triu_indices(rows)
+    half = truncate(scaled(gram[upper], step), problem.trace_bits + _STEP_FRACTION - 2 - fraction, ring)
+    kernel = np.empty((rows, rows), np.uint64)
+    kernel[upper] = kernel.T[upper] = (half + round(4 * 2**fraction / rows)).share
+    matrix = SplitMatrix.of(Shared(gram.group, kernel, ring))
+
+    def prepare(steps: int) -> Callable[[Shared], Shared]:
+        times = RepeatedProduct(matrix, steps)
+        return lambda duals: times(duals.narrow(ring)).drop(fraction)
+
+    return step, prepare
 
 
-def _feature_margins(problem: _Problem, step: Shared) -> Callable[[Shared], Shared]:
+def _feature_solver(problem: _Problem) -> tuple[Shared, _Margins]:
     """X·(Xᵀα), whose cost is linear in the number of series."""
-    matrices = (problem.features.T, SplitMatrix.of(step.reshape(1, 1)), problem.features)
-    gather, scale, spread = (RepeatedProduct(matrix, problem.steps) for matrix in matrices)
+    features = problem.features
+    step = _step_size(
+        problem, lambda probes: features @ problem.whitening(features.T.times_public(probes, RING_BITS))
+    )
 
-    def margins(duals: Shared) -> Shared:
-        average = mean(duals, 0, _DUAL_BITS)
-        weights = _weights(
-            problem, gather(duals - average), lambda x: scale(x.reshape(1, -1)).reshape(*x.shape)
+    def prepare(steps: int) -> Callable[[Shared], Shared]:
+        gather, spread = RepeatedProduct(features.T, steps), RepeatedProduct(features, steps)
+        scale, whiten = (
+            RepeatedProduct(SplitMatrix.of(step.reshape(1, 1)), steps),
+            problem.whitening.repeated(steps),
         )
-        uncentred = _to_margins(problem, spread(weights))
-        return uncentred - mean(uncentred, 0, problem.margin_bits + _FRACTION + 8) + 4 * average
 
-    return margins
+        def margins(duals: Shared) -> Shared:
+            average = mean(duals, 0, _DUAL_BITS)
+            weights = _weights(
+                problem, gather(duals - average), lambda x: scale(x.reshape(1, -1)).reshape(*x.shape)
+            )
+            uncentred = truncate(spread(whiten(weights)), _WEIGHT_FRACTION + problem.norm_bits - _FRACTION)
+            return uncentred - mean(uncentred, 0, problem.margin_bits + _FRACTION + 8) + 4 * average
+
+        return margins
+
+    return step, prepare
 
 
 def _weights(problem: _Problem, sums: Shared, times_step: Callable[[Shared], Shared]) -> Shared:
@@ -181,7 +258,3 @@ def _weights(problem: _Problem, sums: Shared, times_step: Callable[[Shared], Sha
     shift = problem.trace_bits + _STEP_FRACTION - 2 + _FRACTION - _WEIGHT_FRACTION - problem.norm_bits
     late = min(shift, _OCTAVES + _STEP_FRACTION)
     return truncate(times_step(truncate(sums, shift - late)), late)
-
-
-def _to_margins(problem: _Problem, products: Shared) -> Shared:
-    return truncate(products, _WEIGHT_FRACTION + problem.norm_bits - _FRACTION)

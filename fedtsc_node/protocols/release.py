@@ -12,6 +12,7 @@ from fedtsc_node.mpc.scaling import round_exactly
 from fedtsc_node.mpc.shared import Shared
 
 _LARGEST = 127
+_GUARD_BITS = 6
 
 
 def release_rounded(x: Shared, magnitude_bits: int, disclosure: Disclosure) -> np.ndarray:
@@ -23,5 +24,7 @@ def release_rounded(x: Shared, magnitude_bits: int, disclosure: Disclosure) -> n
     exponents = np.arange(most + 1)
     table = np.column_stack([exponents, 1 << (most - exponents)])
     scale = step_function(largest, (_LARGEST << exponents[:-1]) + 1, table, most + 9)
-    rounded = round_exactly(scaled(x.narrow(most + 9), scale[1]), most)
+    # Far below the last bit, a quick drop only adds to the noise that every truncation has left in x.
+    normalised = scaled(x.narrow(most + 9), scale[1]).drop(most - _GUARD_BITS)
+    rounded = round_exactly(normalised, _GUARD_BITS)
     return reveal(rounded, disclosure) * 2.0 ** reveal(scale[0], Disclosure.WEIGHT_SCALES)

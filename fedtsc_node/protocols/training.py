@@ -1,54 +1,113 @@
-"""Trains the model that a job's method describes."""
+"""Trains the model that a job's method describes: its families of features, then one head."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from fedtsc_client.features.shapelets import FEATURE_LIMIT
+from fedtsc_client.features.words import ROW_NORM
 from fedtsc_client.parts import Features, Head
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_node.mpc.matrices import SplitMatrix
+from fedtsc_node.mpc.matrices import JoinedMatrix, SplitMatrix
+from fedtsc_node.protocols import intervals, logistic, shapelets, trees, words
 from fedtsc_node.protocols.candidates import draw_thresholds
+from fedtsc_node.protocols.contract import Work
 from fedtsc_node.protocols.counters import LocalCounter, SharedCounter
-from fedtsc_node.protocols.intervals import THRESHOLDS, interval_features
-from fedtsc_node.protocols.logistic import fit_logistic
 from fedtsc_node.protocols.quartiles import channel_scales
 from fedtsc_node.protocols.session import Session
-from fedtsc_node.protocols.shapelets import shapelet_transform
-from fedtsc_node.protocols.trees import grow_forest
+
+_SCALES_WORK = Work(rounds=130)
+
+
+class Family(NamedTuple):
+    matrix: SplitMatrix
+    # None for shapelets on a partner.
+    part: Features | None
+    row_norm: float
 
 
 def train(session: Session) -> pb.FitResult:
     """The model's parts on P0, and an empty message on the partners."""
-    family = _shapelet_model if session.method.HasField("shapelets") else _interval_model
-    features, head = family(session, *channel_scales(session))
-    return (
-        pb.FitResult(features=[features.encode()], head=head.encode())
-        if features and head
-        else pb.FitResult()
+    names = [name for name in _FAMILIES if session.method.HasField(name)]
+    least = {name: _FAMILIES[name][1](session) for name in names}
+    session.contract.begin(sum(least.values(), _SCALES_WORK + _head_work(session, 64, smallest=True)))
+    centres, spreads = channel_scales(session)
+
+    families: list[Family] = []
+    for name in names:
+        del least[name]
+
+        def after(columns: int, name: str = name) -> Work:
+            columns *= 3 if name == "shapelets" else 1  # shares cost more than features in the clear
+            return sum(
+                least.values(), _head_work(session, columns + sum(f.matrix.shape[1] for f in families))
+            )
+
+        families.append(_FAMILIES[name][0](session, centres, spreads, after, 1 / (1 + len(least))))
+    head = (
+        _linear_head(session, families)
+        if session.method.HasField("linear")
+        else _forest(session, families[0])
+    )
+    if head is None:
+        return pb.FitResult()
+    return pb.FitResult(
+        features=[family.part.encode() for family in families if family.part], head=head.encode()
     )
 
 
-def _shapelet_model(
-    session: Session, centres: np.ndarray, spreads: np.ndarray
-) -> tuple[Features | None, Head | None]:
-    features, bank = shapelet_transform(session, centres, spreads)
-    if session.method.HasField("linear"):
-        return bank, fit_logistic(session, features, FEATURE_LIMIT * math.sqrt(features.shape[1]))
+def _head_work(session: Session, columns: int, smallest: bool = False) -> Work:
+    head_work = logistic.head_work if session.method.HasField("linear") else trees.head_work
+    return head_work(session, columns, smallest)
+
+
+def _linear_head(session: Session, families: list[Family]) -> Head | None:
+    matrix = JoinedMatrix([family.matrix for family in families])
+    return logistic.fit_logistic(session, matrix, math.hypot(*(family.row_norm for family in families)))
+
+
+def _forest(session: Session, family: Family) -> Head | None:
     session.progress("growing trees", 0)
-    thresholds = draw_thresholds(session, features)
-    counter = SharedCounter(session, features, thresholds, session.method.forest.trees)
-    return bank, grow_forest(session, counter, thresholds)
-
-
-def _interval_model(
-    session: Session, centres: np.ndarray, spreads: np.ndarray
-) -> tuple[Features | None, Head | None]:
-    features, part = interval_features(session, centres, spreads)
-    if session.method.HasField("linear"):
-        matrix = SplitMatrix.by_rows(session.group, features, session.spans, 8)
-        return part, fit_logistic(session, matrix, part.limit * math.sqrt(features.shape[1]))
-    thresholds = np.tile(THRESHOLDS, (features.shape[1], 1))
-    return part, grow_forest(
-        session, LocalCounter(session, features, thresholds, session.method.forest.trees), thresholds
+    if session.method.HasField("shapelets"):
+        thresholds = draw_thresholds(session, family.matrix)
+        return trees.grow_forest(session, SharedCounter(session, family.matrix, thresholds), thresholds)
+    thresholds = np.tile(intervals.THRESHOLDS, (family.matrix.shape[1], 1))
+    return trees.grow_forest(
+        session, LocalCounter(session, family.matrix.block.view(np.int64), thresholds), thresholds
     )
+
+
+After = Callable[[int], Work]
+
+
+def _words(session: Session, centres: np.ndarray, spreads: np.ndarray, after: After, share: float) -> Family:
+    features, part = words.word_features(session, centres, spreads, after, share)
+    return Family(_in_the_clear(session, features), part, ROW_NORM + math.sqrt(features.shape[1]))
+
+
+def _intervals(
+    session: Session, centres: np.ndarray, spreads: np.ndarray, after: After, share: float
+) -> Family:
+    features, part = intervals.interval_features(session, centres, spreads, after, share)
+    return Family(_in_the_clear(session, features), part, part.limit * math.sqrt(features.shape[1]))
+
+
+def _shapelets(
+    session: Session, centres: np.ndarray, spreads: np.ndarray, after: After, share: float
+) -> Family:
+    matrix, part = shapelets.shapelet_transform(session, centres, spreads, after, share)
+    return Family(matrix, part, FEATURE_LIMIT * math.sqrt(matrix.shape[1]))
+
+
+def _in_the_clear(session: Session, features: np.ndarray) -> SplitMatrix:
+    return SplitMatrix.by_rows(session.group, features, session.spans, 8)
+
+
+# Cheapest first, so that under a time contract what one family leaves goes to the next.
+_FAMILIES = {
+    "words": (_words, words.least_work),
+    "intervals": (_intervals, intervals.least_work),
+    "shapelets": (_shapelets, shapelets.least_work),
+}

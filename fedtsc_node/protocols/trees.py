@@ -4,13 +4,17 @@ All trees grow level by level, so rounds follow the depth. Each node searches it
 as in extremely randomised trees (Geurts, Ernst and Wehenkel, 2006). Only the winner is opened.
 """
 
+import math
+
 import numpy as np
 
 from fedtsc_client.heads import ForestHead
 from fedtsc_node.mpc.ledger import Disclosure
 from fedtsc_node.mpc.opening import reveal
 from fedtsc_node.mpc.ranking import argmax
+from fedtsc_node.mpc.scaling import widen
 from fedtsc_node.mpc.shared import Shared, concatenate, interleave
+from fedtsc_node.protocols.contract import Work
 from fedtsc_node.protocols.counters import Counter
 from fedtsc_node.protocols.gini import best_split
 from fedtsc_node.protocols.session import Session
@@ -21,17 +25,40 @@ _LEAF = -1
 
 def grow_forest(session: Session, counter: Counter, thresholds: np.ndarray) -> ForestHead | None:
     """The forest, on P0. `thresholds` is the counter's grid, as far as this party knows it."""
-    parameters, classes = session.method.forest, session.one_hot.shape[1]
-    root = session.one_hot.sum(axis=0)
-    nodes = Shared.sum_of(session.group, np.tile(root, (parameters.trees, 1)), counter.ring_bits)
+    wanted, groves = session.method.forest.trees, []
+    for batch in session.contract.batches(wanted, lambda trees: _work(session, trees), lambda _: Work()):
+        for start in range(batch.start, batch.stop, counter.most_trees):
+            trees = min(counter.most_trees, batch.stop - start)
+            groves.append((trees, *_grow(session, counter, trees, np.array([start, start + trees]) / wanted)))
+    return _assemble(groves, thresholds, session.one_hot.shape[1]) if session.group.leads else None
+
+
+def head_work(session: Session, columns: int, smallest: bool) -> Work:
+    """What a time contract keeps for the forest: all its trees, if half of the limit allows."""
+    contract, trees = session.contract, session.method.forest.trees
+    affordable = 0 if smallest else trees * contract.limit / 2 / contract.seconds(_work(session, trees))
+    indicators = session.method.HasField("shapelets") * columns * session.total * session.one_hot.shape[1]
+    return _work(session, min(trees, max(1, int(affordable)))) + Work(0, indicators / 2)
+
+
+def _work(session: Session, trees: int) -> Work:
+    classes, shared = session.one_hot.shape[1], session.method.HasField("shapelets")
+    depth = min(session.method.forest.depth, 1.5 * math.log2(session.total))
+    nodes = min(session.total / 4, 2**depth)
+    ots = trees * nodes * (session.method.forest.splits or 24) * (250 + 10 * classes) * (2.5 if shared else 1)
+    return Work(110 * depth, ots + 2_000_000 * depth * shared)
+
+
+def _grow(
+    session: Session, counter: Counter, trees: int, progress: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's split or _LEAF, level by level, and on P0 each leaf's class."""
+    counter.plant(trees)
+    nodes = Shared.sum_of(session.group, np.tile(session.one_hot.sum(axis=0), (trees, 1)), counter.ring_bits)
     levels: list[np.ndarray] = []
     leaves: list[Shared] = []
-    while len(nodes):
-        session.progress("growing trees", 1 - 0.8 ** len(levels))
-        if len(levels) == parameters.depth or len(nodes) > max(counter.most_nodes, parameters.trees):
-            levels.append(np.full(len(nodes), _LEAF))
-            leaves.append(nodes)
-            break
+    while len(nodes) and len(levels) < session.method.forest.depth:
+        session.progress("growing trees", float(np.interp(1 - 0.8 ** len(levels), [0, 1], progress)))
         splits, left = _search_level(session, counter, nodes)
         levels.append(splits)
         leaves.append(nodes[splits == _LEAF])
@@ -39,14 +66,9 @@ def grow_forest(session: Session, counter: Counter, thresholds: np.ndarray) -> F
         if len(parents):
             counter.descend(parents, splits[parents])
         nodes = interleave(left[parents], nodes[parents] - left[parents])
-
-    session.progress("releasing the model", 0)
-    counts = concatenate(leaves).narrow(max(session.total, classes).bit_length() + 1)
-    labels = reveal(argmax(counts.T), Disclosure.LEAF_CLASSES)
-    return (
-        _assemble(np.concatenate(levels), labels, thresholds, parameters.trees, classes)
-        if session.group.leads
-        else None
+    counts = widen(concatenate([*leaves, nodes]), max(session.total, nodes.shape[1]).bit_length() + 1)
+    return np.concatenate([*levels, np.full(len(nodes), _LEAF)]), reveal(
+        argmax(counts.T), Disclosure.LEAF_CLASSES
     )
 
 
@@ -71,27 +93,35 @@ def draw_splits(session: Session, counter: Counter, nodes: int) -> np.ndarray:
 
 def _search_level(session: Session, counter: Counter, nodes: Shared) -> tuple[np.ndarray, Shared]:
     """Each node's winning split or _LEAF, and the class counts on the winner's left."""
-    candidates = draw_splits(session, counter, len(nodes))
-    step = max(1, _COUNTS_AT_ONCE // (candidates.shape[1] * nodes.shape[1]))
+    step = max(1, _COUNTS_AT_ONCE // (candidates_per_node(session, counter) * nodes.shape[1]))
     splits, lefts = [], []
     for start in range(0, len(nodes), step):
         span = slice(start, min(start + step, len(nodes)))
-        left = Shared(session.group, counter.left_counts(span, candidates[span]).swapaxes(0, 1), nodes.bits)
+        candidates = draw_splits(session, counter, span.stop - start)
+        left = Shared(session.group, counter.left_counts(span, candidates).swapaxes(0, 1), nodes.bits)
         best = best_split(
             left, nodes[span], session.total, session.method.forest.min_leaf, counter.share_bits
         )
-        winners, places = reveal(best, Disclosure.SPLITS) - 1, np.arange(span.stop - start)
-        splits.append(np.where(winners < 0, _LEAF, candidates[span][places, winners]))
+        winners, places = reveal(best, Disclosure.SPLITS) - 1, np.arange(len(candidates))
+        splits.append(np.where(winners < 0, _LEAF, candidates[places, winners]))
         lefts.append(left[winners, places])
     return np.concatenate(splits), concatenate(lefts)
 
 
 def _assemble(
-    splits: np.ndarray, labels: np.ndarray, thresholds: np.ndarray, trees: int, classes: int
+    groves: list[tuple[int, np.ndarray, np.ndarray]], thresholds: np.ndarray, classes: int
 ) -> ForestHead:
-    is_leaf = splits == _LEAF
-    targets = trees + 2 * (np.cumsum(~is_leaf) - 1)
-    targets[is_leaf] = labels
-    features = (splits // thresholds.shape[1]).astype(np.int32)
-    levels = np.where(is_leaf, 0.0, thresholds.ravel()[splits])
-    return ForestHead(features, levels, targets.astype(np.int32), np.array([trees, classes]))
+    roots, targets, first = [], [], 0
+    for trees, splits, labels in groves:
+        roots.append(first + np.arange(trees))
+        targets.append(first + trees + 2 * (np.cumsum(splits != _LEAF) - 1))
+        targets[-1][splits == _LEAF] = labels
+        first += len(splits)
+    splits = np.concatenate([grove[1] for grove in groves])
+    return ForestHead(
+        np.concatenate(roots).astype(np.int32),
+        (splits // thresholds.shape[1]).astype(np.int32),
+        np.where(splits == _LEAF, 0.0, thresholds.ravel()[splits]),
+        np.concatenate(targets).astype(np.int32),
+        np.array(classes),
+    )

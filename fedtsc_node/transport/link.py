@@ -30,9 +30,11 @@ class Link:
         self._outbox: SimpleQueue[pb.Frame | None] = SimpleQueue()
 
     def send(self, *arrays: np.ndarray | bytes) -> None:
-        payload = b"".join(a if isinstance(a, bytes) else a.tobytes() for a in arrays)
-        for chunk in codec.split(payload):
-            self.send_frame(pb.Frame(chunk=chunk))
+        payload = b"".join(a if isinstance(a, bytes) else np.ascontiguousarray(a).data for a in arrays)
+        for data, last in codec.pieces(payload):
+            frame = pb.Frame()
+            frame.chunk.data, frame.chunk.last = data, last
+            self.send_frame(frame)
         self.bytes_sent += len(payload)
 
     def receive(self, size: int) -> np.ndarray:

@@ -1,0 +1,66 @@
+"""The federated ensemble of shapelets, intervals and words."""
+
+from typing import Any
+
+import numpy as np
+
+from fedtsc_client import methods
+from fedtsc_client.base import FederatedClassifier
+from fedtsc_client.connection import Connection
+from fedtsc_client.heads import LinearHead
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+
+class FedEnsembleClassifier(FederatedClassifier):
+    """One linear head over shapelet, interval and word features, trained in one job.
+
+    Parameters
+    ----------
+    n_candidates : int
+        Shapelet candidates, as in `FedShapeletClassifier`.
+    n_windows : int, optional
+        Word windows, as in `FedWeaselClassifier`.
+
+    The other parameters and the attributes are those of `FedShapeletClassifier`.
+    """
+
+    def __init__(
+        self,
+        federation: Connection | None = None,
+        dataset: str | None = None,
+        *,
+        partners: list[str] | None = None,
+        n_candidates: int = 192,
+        n_windows: int | None = None,
+        n_steps: int | None = None,
+        penalty: float = methods.LEAST_PENALTY,
+        time_limit: float | None = None,
+        progress: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())
+
+    def _method(self) -> pb.Method:
+        return pb.Method(
+            shapelets=methods.shapelet_parameters(self.n_candidates, None, methods.SHAPELET_LENGTHS),
+            intervals=methods.interval_parameters("quantiles", 0.5),
+            words=methods.word_parameters("dilated", self.n_windows, 4096, 5),
+            linear=methods.linear_parameters(self.n_steps, self.penalty),
+            contract=methods.time_contract(self.time_limit),
+        )
+
+    def family_scores(self, X: Any) -> dict[str, np.ndarray]:
+        """Each family's part of the log-odds of every class, as (series, classes).
+
+        With the entry "intercept", the parts add up to the scores behind `predict_proba`.
+        """
+        series, head = self._check_series(X), self.head_
+        assert isinstance(head, LinearHead)
+        parts, start = {}, 0
+        for family in self.features_:
+            features = family.in_blocks(family.transform, series)
+            stop = start + features.shape[1]
+            parts[family.kind] = LinearHead(head.weights[start:stop], 0 * head.intercepts).scores(features)
+            start = stop
+        parts["intercept"] = head.scores(np.zeros((1, start))).repeat(len(series), axis=0)
+        return {name: scores[:, self._class_order] for name, scores in parts.items()}

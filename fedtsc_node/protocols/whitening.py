@@ -1,0 +1,70 @@
+"""Damps the features' strongest directions, so that the linear head needs far fewer steps.
+
+P0 finds the directions in its own rows and keeps them to itself. With A its private matrix, the head is
+fitted on X·(I − AAᵀ)^½, and weights map back through I − AAᵀ.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fedtsc_node.mpc.matrices import JoinedMatrix, RepeatedProduct, SplitMatrix
+from fedtsc_node.mpc.scaling import truncate
+from fedtsc_node.mpc.shared import Shared
+from fedtsc_node.protocols.session import Session
+
+_FRACTION = 13
+# No direction's variance shrinks further, which bounds the weights before they are mapped back.
+_LEAST_VARIANCE = 1 / 64
+_SERIES_PER_DIRECTION = 4
+_MOST_ROWS = 512
+
+
+def direction_count(session: Session, columns: int) -> int:
+    return min(session.method.linear.damped, min(session.counts[0], columns) // _SERIES_PER_DIRECTION)
+
+
+class Whitening:
+    def __init__(self, session: Session, features: JoinedMatrix) -> None:
+        self._features, self._count = features, direction_count(session, features.shape[1])
+        directions = np.zeros((features.shape[1], self._count), np.int64)
+        if session.group.leads and self._count:
+            directions = _directions(features.own_share_of(session.spans[0]).view(np.int64), self._count)
+        self._own_directions = directions
+        self._directions = SplitMatrix.private(session.group, 0, directions, directions.shape, _FRACTION + 1)
+
+    def repeated(self, uses: int) -> Callable[[Shared], Shared]:
+        """w ↦ (I − AAᵀ)·w, prepared for several uses."""
+        return self._through(
+            *(RepeatedProduct(matrix, uses) for matrix in (self._directions.T, self._directions))
+        )
+
+    def __call__(self, weights: Shared) -> Shared:
+        return self._through(self._directions.T.__matmul__, self._directions.__matmul__)(weights)
+
+    def gram(self, bits: int) -> Shared:
+        """X·(I − AAᵀ)·Xᵀ."""
+        gram = self._features.gram(bits)
+        if not self._count:
+            return gram
+        along = self._features.times_private(0, self._own_directions, _FRACTION + 1, bits)
+        return gram - SplitMatrix.of(truncate(along, _FRACTION)).gram(bits)
+
+    def _through(
+        self, onto: Callable[[Shared], Shared], back: Callable[[Shared], Shared]
+    ) -> Callable[[Shared], Shared]:
+        if not self._count:
+            return lambda weights: weights
+        return lambda weights: weights - truncate(back(truncate(onto(weights), _FRACTION)), _FRACTION)
+
+
+def _directions(own: np.ndarray, count: int) -> np.ndarray:
+    rows = own[:: -(-len(own) // _MOST_ROWS)].astype(float)
+    rows -= rows.mean(axis=0)
+    variances, vectors = np.linalg.eigh(rows @ rows.T)
+    # Adding 1, a feature's resolution, leaves directions without variance alone.
+    strongest, level = variances[-count:].clip(0) + 1, max(variances[-count - 1], 0) + 1
+    damping = np.sqrt(1 - np.clip(level / strongest, _LEAST_VARIANCE, 1))
+    return np.rint(rows.T @ vectors[:, -count:] * (damping / np.sqrt(strongest) * 2**_FRACTION)).astype(
+        np.int64
+    )

@@ -1,0 +1,20 @@
+"""Process-wide settings for a process that does nothing but run protocols."""
+
+import ctypes
+import platform
+import sys
+
+from threadpoolctl import threadpool_limits
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
+
+
+def tune_process() -> None:
+    # Links run on threads of their own, and spinning BLAS threads would starve them.
+    threadpool_limits(1)
+    # The threads that move frames need the interpreter only briefly, but they need it at once.
+    sys.setswitchinterval(0.0005)
+    if platform.libc_ver()[0] == "glibc":
+        # Reusing freed arrays from one heap saves both page faults and memory.
+        for option, value in ((_MMAP_THRESHOLD, 32 << 20), (_TRIM_THRESHOLD, 128 << 20), (_ARENA_MAX, 1)):
+            ctypes.CDLL(None).mallopt(option, value)

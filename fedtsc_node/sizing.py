@@ -1,0 +1,59 @@
+"""Holds an agreed job's public sizes against the limits."""
+
+import math
+
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node import limits
+from fedtsc_node.protocols.counters import most_leaves
+from fedtsc_node.protocols.intervals import most_features
+from fedtsc_node.protocols.session import pooled_classes
+from fedtsc_node.protocols.words import Variant
+
+
+def limits_passed(job: pb.Job) -> list[str]:
+    return [
+        f"the job has {size:,} {what}, past the limit of {most:,}"
+        for what, size, most in _sizes(job)
+        if size > most
+    ]
+
+
+def _sizes(job: pb.Job) -> list[tuple[str, int, int]]:
+    method, classes = job.offer.method, len(pooled_classes(job))
+    total, candidates, columns = (
+        sum(party.series for party in job.parties),
+        method.shapelets.candidates,
+        method.shapelets.kept,
+    )
+    sizes = [
+        ("classes", classes, limits.MOST_CLASSES),
+        ("series", total, limits.MOST_SERIES),
+        ("series × candidates", total * candidates, limits.MOST_FEATURE_VALUES),
+    ]
+    for party in job.parties[1:]:
+        what = f"series × length × candidates at {party.party}"
+        sizes.append((what, party.series * party.length * candidates, limits.MOST_DISTANCES))
+    if method.HasField("intervals"):
+        columns += math.ceil(method.intervals.keep * most_features(method.intervals, total))
+    if method.HasField("words"):
+        variant = Variant(method.words, job.parties[0].channels)
+        words, largest = variant.windows * variant.words, max(party.series for party in job.parties)
+        columns += min(words, method.words.most)
+        sizes.append(("series × possible words", total * words, limits.MOST_WORD_COUNTS))
+        sizes.append(("possible words × classes", words * classes, limits.MOST_FEATURE_VALUES // 8))
+        sizes.append(
+            (
+                "series × kept words at one party",
+                largest * min(words, method.words.most),
+                2 * limits.MOST_FEATURE_VALUES,
+            )
+        )
+    if method.HasField("linear"):
+        work = (method.linear.steps or 200) * classes * (total + columns)
+        sizes.append(("steps × classes × (series + features)", work, limits.MOST_HEAD_WORK))
+    elif method.HasField("shapelets"):
+        memberships = total * most_leaves(method.forest, total)
+        sizes.append(("series × shapelets × classes", total * columns * classes, limits.MOST_INDICATORS))
+        sizes.append(("series × leaves that max_depth allows", memberships, limits.MOST_INDICATORS))
+        sizes.append(("series × leaves × trees", memberships * method.forest.trees, limits.MOST_DISTANCES))
+    return sizes
