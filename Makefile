@@ -16,8 +16,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/fedtsc demo
 
+# The fault tests mostly wait, so they overlap well with the others.
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

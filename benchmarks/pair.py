@@ -38,12 +38,13 @@ def _party(me, credentials, port, results, prepare, arguments):
     start = time.process_time()
     own, theirs = credentials[me], credentials[1 - me].certificate
     if me == 0:
-        streams.dial(link, f"127.0.0.1:{port.get()}", own, theirs, link.interrupt)
+        address = f"127.0.0.1:{port.get()}"
+        streams.carry(link, streams.reach("1", address, own, theirs), address)
     else:
 
         class Service(stubs.PeerServicer):
             def Connect(self, frames, context):
-                return streams.answer(link, frames, link.interrupt)
+                return streams.answer(link, frames)
 
         server, bound = open_server("127.0.0.1:0", lambda: own, lambda: [theirs])
         stubs.add_PeerServicer_to_server(Service(), server)

@@ -42,7 +42,7 @@ def smartwatch(data):
 def eeg(data):
     """(X, y) of 11,500 segments in a fixed random order, labelled seizure or not."""
     table = pd.read_csv(Path(data) / "other/epilepsy_178.csv").sample(frac=1, random_state=0)
-    return table.drop(columns=["recording", "label"]).to_numpy(float), table["label"].to_numpy() == 1
+    return table.drop(columns=["recording", "chunk", "label"]).to_numpy(float), table["label"].to_numpy() == 1
 
 
 def load(data, name):

@@ -77,9 +77,7 @@ def main():
                     alone, keep=keep, n_splits="all", n_estimators=40, random_state=seed
                 )
                 scores[keep].append(100 * model.fit(*train).score(*test))
-    print(
-        f"pooled accuracy: {np.mean(scores[1]):.2f} with every feature, {np.mean(scores[FILTER]):.2f} filtered"
-    )
+    print(f"pooled accuracy: {np.mean(scores[1]):.2f} unfiltered, {np.mean(scores[FILTER]):.2f} filtered")
 
 
 if __name__ == "__main__":

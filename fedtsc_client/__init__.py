@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fedtsc_client.errors import RefusedError as RefusedError
     from fedtsc_client.errors import SetupError as SetupError
     from fedtsc_client.interval_classifier import FedIntervalClassifier as FedIntervalClassifier
+    from fedtsc_client.loading import load_model as load_model
     from fedtsc_client.readers import read_dataset as read_dataset
     from fedtsc_client.shapelet_classifier import FedShapeletClassifier as FedShapeletClassifier
     from fedtsc_client.weasel_classifier import FedWeaselClassifier as FedWeaselClassifier
@@ -28,6 +29,7 @@ _HOMES = {
     "JobError": "errors",
     "RefusedError": "errors",
     "SetupError": "errors",
+    "load_model": "loading",
     "read_dataset": "readers",
     "FedEnsembleClassifier": "ensemble_classifier",
     "FedWeaselClassifier": "weasel_classifier",

@@ -1,5 +1,7 @@
 """What all the federated classifiers share: one validating `fit`, and offline prediction."""
 
+import json
+import os
 import warnings
 from typing import Any, Self
 
@@ -11,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from fedtsc_client import labels, methods
 from fedtsc_client.connection import Connection
 from fedtsc_client.errors import DataError
+from fedtsc_client.model_files import write_model
 from fedtsc_client.parts import Features, Head
 from fedtsc_client.progress import progress_bar
 from fedtsc_client.report import Report
@@ -84,7 +87,21 @@ class FederatedClassifier(ClassifierMixin, BaseEstimator):
         self.features_ = [Features.decode(part) for part in result.features]
         self.head_ = Head.decode(result.head)
         self.feature_names_ = [name for part in self.features_ for name in part.names()]
+        self._result = result.SerializeToString()
         self.report_ = Report.of(result)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, for `load_model`. A shapelet model holds pieces of P0's own series."""
+        check_is_fitted(self)
+        result = pb.FitResult.FromString(self._result)
+        # The labels are stored as they are returned, in the head's order.
+        del result.classes[:]
+        result.classes.extend(map(labels.describe, self.classes_[np.argsort(self._class_order)]))
+        parameters = self.get_params() | {"federation": None}
+        text = json.dumps(
+            parameters, default=lambda value: value.tolist() if hasattr(value, "tolist") else None
+        )
+        write_model(path, pb.SavedModel(result=result, parameters=text))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities in the order of `classes_`. Needs no node."""

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import grpc
 
-from fedtsc_client.errors import JobError, SetupError
+from fedtsc_client.errors import FedTSCError, JobError, SetupError
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.channels import Credentials, open_channel
@@ -19,7 +19,10 @@ NODE_CERTIFICATE = "node.crt"
 OPERATOR_KEY = "operator.key"
 OPERATOR_CERTIFICATE = "operator.crt"
 ENDPOINT = "endpoint"
+MODELS = "models"
 
+JOB_ID_BYTES = 16
+_CALL_SECONDS = 30
 _MOST_RESULT_BYTES = 1 << 30
 
 
@@ -32,23 +35,45 @@ class Connection:
     dataset: str | None = None
 
     def fit(self, request: pb.FitRequest, on_progress: Callable[[str, float], None]) -> pb.FitResult:
-        with self._operator() as operator:
-            events = operator.Fit(codec.split(request.SerializeToString()))
+        """Ctrl-C cancels the job everywhere. If this process dies instead, the job carries on."""
+        request.job_id = os.urandom(JOB_ID_BYTES)
 
-            def chunks() -> Iterator[pb.Chunk]:
-                for event in events:
-                    if event.HasField("failure"):
-                        raise codec.decode_error(event.failure)
-                    if event.HasField("progress"):
-                        on_progress(event.progress.phase, event.progress.fraction)
-                    else:
-                        yield event.result
+        def chunks(events: Iterator[pb.FitEvent]) -> Iterator[pb.Chunk]:
+            for event in events:
+                if event.HasField("failure"):
+                    raise codec.decode_error(event.failure)
+                if event.HasField("progress"):
+                    on_progress(event.progress.phase, event.progress.fraction)
+                else:
+                    yield event.result
 
-            return pb.FitResult.FromString(codec.join(chunks(), _MOST_RESULT_BYTES))
+        try:
+            with self.channel() as channel:
+                events = OperatorStub(channel).Fit(codec.split(request.SerializeToString()))
+                return pb.FitResult.FromString(codec.join(chunks(events), _MOST_RESULT_BYTES))
+        except KeyboardInterrupt:
+            with suppress(FedTSCError):
+                self.decide(request.job_id.hex(), pb.Decision.CANCEL)
+            raise
+
+    def running(self) -> dict[str, str]:
+        """The phase of each job that the node is working on, by id."""
+        with self.channel() as channel:
+            return dict(OperatorStub(channel).ListRunning(pb.Nothing(), timeout=_CALL_SECONDS).phases)
+
+    def decide(self, job_id: str, action: pb.Decision.Action) -> None:
+        with self.channel() as channel:
+            OperatorStub(channel).Decide(
+                pb.Decision(job_id=bytes.fromhex(job_id), action=action), _CALL_SECONDS
+            )
+
+    def model_path(self, job_id: str) -> Path:
+        """Where the node keeps a finished job's model, for `load_model`."""
+        return self.folder / MODELS / f"{job_id}.fedtsc"
 
     @contextmanager
-    def _operator(self) -> Iterator[OperatorStub]:
-        """Leaving the block closes the channel, which cancels any job that is still running."""
+    def channel(self) -> Iterator[grpc.Channel]:
+        """Closed after each call, so that the process can fork in between."""
         advice = f"start it with: fedtsc node serve {self.folder}"
         own = Credentials(self._read(OPERATOR_KEY), self._read(OPERATOR_CERTIFICATE))
         if not (self.folder / ENDPOINT).exists():
@@ -56,12 +81,16 @@ class Connection:
         address = self._read(ENDPOINT).decode()
         with open_channel(address, own, self._read(NODE_CERTIFICATE)) as channel:
             try:
-                yield OperatorStub(channel)
+                yield channel
             except grpc.RpcError as error:
                 if error.code() != grpc.StatusCode.UNAVAILABLE:
-                    raise JobError(f"P0's node ended the call: {error.details()}") from None
+                    raise JobError(f"the node ended the call: {error.details()}") from None
+                if "expired" in (error.details() or ""):
+                    raise SetupError(
+                        f"the node's certificate has expired; run: fedtsc node renew {self.folder}"
+                    ) from None
                 raise JobError(
-                    f"no connection to P0's node at {address}; if it has stopped, {advice}"
+                    f"no connection to {self.folder.name}'s node at {address}; if it has stopped, {advice}"
                 ) from None
 
     def _read(self, name: str) -> bytes:

@@ -41,13 +41,10 @@ class FedEnsembleClassifier(FederatedClassifier):
         self._store(locals())
 
     def _method(self) -> pb.Method:
-        return pb.Method(
-            shapelets=methods.shapelet_parameters(self.n_candidates, None, methods.SHAPELET_LENGTHS),
-            intervals=methods.interval_parameters("quantiles", 0.5),
-            words=methods.word_parameters("dilated", self.n_windows, 4096, 5),
-            linear=methods.linear_parameters(self.n_steps, self.penalty),
-            contract=methods.time_contract(self.time_limit),
-        )
+        method = methods.ensemble_families(self.n_candidates, self.n_windows)
+        method.linear.CopyFrom(methods.linear_parameters(self.n_steps, self.penalty))
+        method.contract.CopyFrom(methods.time_contract(self.time_limit))
+        return method
 
     def family_scores(self, X: Any) -> dict[str, np.ndarray]:
         """Each family's part of the log-odds of every class, as (series, classes).

@@ -67,6 +67,15 @@ def word_parameters(variant: Any, windows: Any, most: Any, min_support: Any) -> 
     )
 
 
+def ensemble_families(candidates: Any, windows: Any) -> pb.Method:
+    """All three families with their default settings, and no head."""
+    return pb.Method(
+        shapelets=shapelet_parameters(candidates, None, SHAPELET_LENGTHS),
+        intervals=interval_parameters("quantiles", 0.5),
+        words=word_parameters("dilated", windows, 4096, 5),
+    )
+
+
 def time_contract(seconds: Any, strategy: Any = "predicted") -> pb.TimeContract:
     return pb.TimeContract(
         seconds=0 if seconds is None else real("time_limit", seconds, 0.001, 1e7),

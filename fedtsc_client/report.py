@@ -24,11 +24,13 @@ class Phase(NamedTuple):
 class Report:
     """Attributes
     ----------
+    job_id : as `fedtsc jobs` and the audit logs know it
     series : the number of series that each party trained with, P0 first
     openings : the job's ledger
     phases : the totals below, phase by phase
     """
 
+    job_id: str
     series: dict[str, int]
     openings: tuple[Opening, ...]
     phases: tuple[Phase, ...]
@@ -46,6 +48,7 @@ class Report:
             for parts in zip(*(tally.phases for tally in result.tallies), strict=True)
         )
         return cls(
+            result.job.offer.job_id.hex(),
             {party.party: party.series for party in result.job.parties},
             tuple(Opening(entry.name, tuple(entry.audience), entry.values) for entry in result.openings),
             tuple(phases),

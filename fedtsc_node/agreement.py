@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 
+from fedtsc_client.connection import JOB_ID_BYTES
 from fedtsc_client.errors import DataError, RefusedError
 from fedtsc_client.methods import check_method
 from fedtsc_client.series import LabelledSeries
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.folder import NodeFolder
 from fedtsc_node.limits import MOST_CLASSES, MOST_PARTIES
 from fedtsc_node.protocols.session import pooled_classes
-from fedtsc_node.sizing import limits_passed
+from fedtsc_node.sizing import limits_passed, memory_needed
 
 PROTOCOL_VERSION = 1
 
@@ -31,16 +33,21 @@ def declare(party: str, data: LabelledSeries, also: Iterable[pb.Label] = ()) -> 
 def check_offer(offer: pb.Offer, party: str) -> None:
     if offer.protocol_version != PROTOCOL_VERSION:
         raise RefusedError(
-            f"{party} speaks protocol version {PROTOCOL_VERSION}, but the job uses {offer.protocol_version}"
+            f"{party} speaks protocol version {PROTOCOL_VERSION}, but the job uses {offer.protocol_version}; "
+            "upgrade FedTSC on the node with the lower number"
         )
     names = [member.name for member in offer.members]
     if len(names) > MOST_PARTIES or len(set(names)) < len(names) or party not in names:
         raise DataError(f"a job needs up to {MOST_PARTIES} different parties, {party} among them")
+    if len(offer.job_id) != JOB_ID_BYTES:
+        raise DataError(f"a job's id has {JOB_ID_BYTES} bytes")
     check_method(offer.method)
 
 
-def check_job(job: pb.Job) -> None:
+def check_job(job: pb.Job, folder: NodeFolder) -> None:
     """One error lists every problem."""
+    if not all(party.series and party.channels and party.length for party in job.parties):
+        raise DataError("a party declared an empty data set")
     first, problems = job.parties[0], []
     for party in job.parties[1:]:
         if party.channels != first.channels:
@@ -56,5 +63,11 @@ def check_job(job: pb.Job) -> None:
         problems.append(f"the series of {names} have only one class, and a classifier needs two")
 
     problems += limits_passed(job)
+    own_part = any(party.party == folder.name for party in job.parties)
+    if own_part and not problems and (needed := memory_needed(job, folder.name)) > folder.memory_bytes:
+        raise RefusedError(
+            f"the job may need {needed / 1e9:.1f} GB on {folder.name}, "
+            f"past its memory_gb of {folder.memory_bytes / 1e9:g}"
+        )
     if problems:
         raise DataError("; ".join(problems))

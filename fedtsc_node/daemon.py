@@ -7,16 +7,20 @@ import signal
 import threading
 from collections.abc import Callable
 
+from grpc_health.v1 import health, health_pb2_grpc
+
 from fedtsc_client.connection import ENDPOINT
-from fedtsc_client.errors import JobError, SetupError
+from fedtsc_client.errors import SetupError
 from fedtsc_client.storage import write_atomically
 from fedtsc_client.wire import fedtsc_pb2_grpc as stubs
 from fedtsc_client.wire.channels import open_server
 from fedtsc_node.folder import SETTINGS, NodeFolder
+from fedtsc_node.node import Node
 from fedtsc_node.runtime import tune_process
-from fedtsc_node.services import OperatorService, PeerService, RunningJobs
+from fedtsc_node.services import OperatorService, PeerService
+from fedtsc_node.standby import Standby
 
-_GRACE_SECONDS = 1
+_GRACE_SECONDS = 3
 
 
 def serve(folder: NodeFolder, on_ready: Callable[[str], None]) -> None:
@@ -41,18 +45,20 @@ def serve(folder: NodeFolder, on_ready: Callable[[str], None]) -> None:
             raise SetupError(
                 f"cannot listen on {folder.listen}: the port is taken, or the host is not ours"
             ) from None
-        jobs = RunningJobs()
-        stubs.add_OperatorServicer_to_server(OperatorService(folder, jobs), server)
-        stubs.add_PeerServicer_to_server(PeerService(folder, jobs), server)
+        node = Node(folder)
+        stubs.add_OperatorServicer_to_server(OperatorService(node), server)
+        stubs.add_PeerServicer_to_server(PeerService(node), server)
+        health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), server)
         server.start()
+        standby = Standby(node)
         host = re.sub(r"^(0\.0\.0\.0|\[::\])$", "127.0.0.1", folder.listen.rpartition(":")[0])
         write_atomically(folder.path / ENDPOINT, f"{host}:{port}".encode())
         try:
             on_ready(f"{host}:{port}")
             # A signal may land on another thread, and is only handled when this one wakes.
             while not stop.wait(0.2):
-                pass
+                standby.refresh()
         finally:
             (folder.path / ENDPOINT).unlink(missing_ok=True)
-            jobs.abort_all(JobError(f"{folder.name} is shutting down"))
-            server.stop(_GRACE_SECONDS).wait()
+            node.shut_down(_GRACE_SECONDS)
+            server.stop(0.5).wait()

@@ -6,32 +6,20 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from fedtsc_client.errors import DataError, RefusedError, SetupError
+from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.series import LabelledSeries
 from fedtsc_client.storage import write_atomically
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.consent import Terms
 from fedtsc_node.identity import check_name
-from fedtsc_node.limits import DEFAULT_MIN_CLASS_SIZE, DEFAULT_MIN_LEAF_SIZE, DEFAULT_MIN_SUPPORT
 
 _SERIES = "series.pb"
 _TERMS = "terms.json"
-
-
-@dataclass
-class Terms:
-    # How many jobs each initiator may start in all, or None for no limit. Others may start none.
-    allowed: dict[str, int | None] = field(default_factory=dict)
-    started: dict[str, int] = field(default_factory=dict)
-    # Class names to declare whether the set has them or not.
-    classes: list[str] = field(default_factory=list)
-    min_class_size: int = DEFAULT_MIN_CLASS_SIZE
-    min_leaf_size: int = DEFAULT_MIN_LEAF_SIZE
-    min_support: int = DEFAULT_MIN_SUPPORT
 
 
 def hold_back(data: LabelledSeries, min_class_size: int) -> tuple[LabelledSeries, list[str]]:
@@ -78,22 +66,9 @@ class Datasets:
             yield terms
             _write_terms(self._folder(name), terms)
 
-    def consent(self, name: str, initiator: str) -> Terms:
-        """Raises RefusedError unless `initiator` may start another job."""
-        terms = self.terms(name) if name in self.names() else Terms()
-        if initiator not in terms.allowed:
-            raise RefusedError(f"{self._owner} has no data set named {name!r:.60} that {initiator} may use")
-        limit = terms.allowed[initiator]
-        if limit is not None and terms.started.get(initiator, 0) >= limit:
-            raise RefusedError(
-                f"{self._owner} allows {initiator} {limit} job(s) on {name!r}, and all are used"
-            )
-        return terms
-
-    def count_job(self, name: str, initiator: str) -> None:
-        with self.changing_terms(name) as terms:
-            self.consent(name, initiator)
-            terms.started[initiator] = terms.started.get(initiator, 0) + 1
+    def terms_if_any(self, name: str) -> Terms:
+        """A missing data set allows nothing, so that a refusal does not show which sets exist."""
+        return self.terms(name) if name in self.names() else Terms()
 
     def _folder(self, name: str) -> Path:
         if name not in self.names():

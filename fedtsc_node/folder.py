@@ -4,17 +4,19 @@ import json
 from pathlib import Path
 from typing import Self
 
-from fedtsc_client.connection import NODE_CERTIFICATE, OPERATOR_CERTIFICATE, OPERATOR_KEY
+from fedtsc_client.connection import MODELS, NODE_CERTIFICATE, OPERATOR_CERTIFICATE, OPERATOR_KEY
 from fedtsc_client.errors import SetupError
 from fedtsc_client.storage import write_atomically
 from fedtsc_client.wire.channels import Credentials
+from fedtsc_node.audit import AuditLog
 from fedtsc_node.datasets import Datasets
 from fedtsc_node.identity import Card, check_address, check_name, new_credentials
+from fedtsc_node.limits import DEFAULT_MEMORY_GB
 
 FORMAT = 1
 CARD = "card.json"
 SETTINGS = "node.json"
-_NODE_KEY = "node.key"
+NODE_KEY = "node.key"
 
 
 class NodeFolder:
@@ -28,35 +30,46 @@ class NodeFolder:
                 raise SetupError(f"{path} was made by a newer FedTSC; upgrade this one")
             self.name: str = settings["name"]
             self.listen: str = settings["listen"]
+            self.memory_bytes = float(settings["memory_gb"]) * 1e9
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise SetupError(
                 f"{path} is not a node's folder ({error}); make one with: fedtsc node init"
             ) from None
+        self.audit = AuditLog(path / "audit.jsonl", self.name)
         self.datasets = Datasets(path / "datasets", self.name)
 
     @classmethod
-    def create(cls, path: Path, name: str, listen: str, address: str) -> Self:
-        node, operator = new_credentials(), new_credentials()
-        card = Card(check_name(name, "a party's name"), check_address(address), node.certificate)
-        settings = {"format": FORMAT, "name": name, "listen": check_address(listen, least_port=0)}
+    def create(
+        cls, path: Path, name: str, listen: str, address: str, memory_gb: float = DEFAULT_MEMORY_GB
+    ) -> Self:
+        """An empty `address` makes a node that only dials out."""
+        check_name(name, "a party's name")
+        address = address and check_address(address)
+        settings = {
+            "format": FORMAT,
+            "name": name,
+            "listen": check_address(listen, 0),
+            "memory_gb": memory_gb,
+        }
         if path.exists() and any(path.iterdir()):
             raise SetupError(f"{path} is not empty, and a node's keys are never overwritten")
-        for folder in (path, path / "peers", path / "datasets"):
+        for folder in (path, path / "peers", path / "datasets", path / MODELS):
             folder.mkdir(parents=True, exist_ok=True)
             folder.chmod(0o700)
-        write_atomically(path / _NODE_KEY, node.key)
-        write_atomically(path / NODE_CERTIFICATE, node.certificate)
-        write_atomically(path / OPERATOR_KEY, operator.key)
-        write_atomically(path / OPERATOR_CERTIFICATE, operator.certificate)
-        write_atomically(path / CARD, card.encode(), 0o644)
+        _write_keys(path, name, address, new_credentials())
         write_atomically(path / SETTINGS, json.dumps(settings, indent=2).encode())
         return cls(path)
+
+    def renew(self, address: str | None = None) -> None:
+        """New keys and a new card, which every peer must add again."""
+        address = self.card().address if address is None else address and check_address(address)
+        _write_keys(self.path, self.name, address, new_credentials())
 
     def card(self) -> Card:
         return Card.read(self.path / CARD)
 
     def credentials(self) -> Credentials:
-        return Credentials((self.path / _NODE_KEY).read_bytes(), (self.path / NODE_CERTIFICATE).read_bytes())
+        return Credentials((self.path / NODE_KEY).read_bytes(), (self.path / NODE_CERTIFICATE).read_bytes())
 
     def operator_certificate(self) -> bytes:
         return (self.path / OPERATOR_CERTIFICATE).read_bytes()
@@ -65,16 +78,21 @@ class NodeFolder:
         cards = map(Card.read, sorted((self.path / "peers").glob("*.json")))
         return {card.name: card for card in cards}
 
-    def add_peer(self, card: Card) -> None:
-        """The same party's card may be added again, to change its address."""
+    def add_peer(self, card: Card, renewed: bool = False) -> None:
+        """A known party's card may change its address, and its certificate only if `renewed`."""
         for known in (self.card(), *self.peers().values()):
-            same_name = known.name.casefold() == card.name.casefold()
             same_certificate = known.certificate == card.certificate
-            if known.name == self.name and (same_name or same_certificate):
+            if not (same_certificate or known.name.casefold() == card.name.casefold()):
+                continue
+            if known.name == self.name:
                 raise SetupError(f"that card has this node's own name or certificate ({self.name})")
-            if (same_name or same_certificate) and not (known.name == card.name and same_certificate):
+            if known.name != card.name:
                 raise SetupError(
                     f"the peer {known.name} has that name or certificate already; remove it first"
+                )
+            if not (same_certificate or renewed):
+                raise SetupError(
+                    f"{known.name} is known by another certificate; if it has renewed, pass --renewed"
                 )
         write_atomically(self.path / "peers" / f"{card.name}.json", card.encode())
 
@@ -84,5 +102,14 @@ class NodeFolder:
         # Consent was given to the holder of this card, not to whoever takes the name next.
         for dataset in self.datasets.names():
             with self.datasets.changing_terms(dataset) as terms:
-                terms.allowed.pop(name, None)
+                terms.forget(name)
         (self.path / "peers" / f"{name}.json").unlink()
+
+
+def _write_keys(path: Path, name: str, address: str, node: Credentials) -> None:
+    operator = new_credentials()
+    write_atomically(path / NODE_KEY, node.key)
+    write_atomically(path / NODE_CERTIFICATE, node.certificate)
+    write_atomically(path / OPERATOR_KEY, operator.key)
+    write_atomically(path / OPERATOR_CERTIFICATE, operator.certificate)
+    write_atomically(path / CARD, Card(name, address, node.certificate).encode(), 0o644)

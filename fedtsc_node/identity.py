@@ -36,14 +36,14 @@ def check_address(address: object, least_port: int = 1) -> str:
     return str(address)
 
 
-def new_credentials() -> Credentials:
+def new_credentials(lifetime: datetime.timedelta = _LIFETIME) -> Credentials:
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     # A server looks its trusted certificates up by subject, so no two may share one.
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, f"FedTSC {secrets.token_hex(12)}")])
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
         .not_valid_before(now - _CLOCK_SKEW)
-        .not_valid_after(now + _LIFETIME)
+        .not_valid_after(now + lifetime)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .add_extension(x509.SubjectAlternativeName([x509.DNSName(TLS_NAME)]), critical=False)
         .sign(key, hashes.SHA256())
@@ -58,9 +58,15 @@ def fingerprint(certificate: bytes) -> str:
     return x509.load_pem_x509_certificate(certificate).fingerprint(hashes.SHA256()).hex(" ", 2)
 
 
+def days_left(certificate: bytes) -> float:
+    end = x509.load_pem_x509_certificate(certificate).not_valid_after_utc
+    return (end - datetime.datetime.now(datetime.UTC)) / datetime.timedelta(days=1)
+
+
 @dataclass(frozen=True)
 class Card:
     name: str
+    # Empty for a node that accepts no inbound connection.
     address: str
     certificate: bytes
 
@@ -80,7 +86,7 @@ class Card:
             certificate = x509.load_pem_x509_certificate(fields["certificate"].encode())
             card = cls(
                 check_name(fields["name"], "a party's name"),
-                check_address(fields["address"]),
+                check_address(fields["address"]) if fields["address"] else "",
                 certificate.public_bytes(serialization.Encoding.PEM),
             )
             if card.fingerprint != fields["fingerprint"]:

@@ -1,39 +1,50 @@
-"""One job on one node: its links, its failure, and its run of the protocols."""
+"""One job on one node: its links, its failure, its audit trail, and its run of the protocols."""
 
 import logging
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
-from fedtsc_client.errors import FedTSCError, JobError
+from google.protobuf.json_format import MessageToDict
+
+from fedtsc_client.errors import FedTSCError, JobError, RefusedError
 from fedtsc_client.series import LabelledSeries
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_node.folder import NodeFolder
+from fedtsc_node.consent import in_plain_words
+from fedtsc_node.limits import APPROVAL_HOURS, MOST_PARTIES
 from fedtsc_node.meter import Meter
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.ledger import Disclosure, Ledger
+from fedtsc_node.node import Node
 from fedtsc_node.protocols.session import Progress, Session
 from fedtsc_node.protocols.training import train
-from fedtsc_node.transport import streams
 from fedtsc_node.transport.link import Link
+from fedtsc_node.transport.tunnel import Tunnel
 
 log = logging.getLogger("fedtsc")
 
 
 class Job:
-    def __init__(self, folder: NodeFolder, offer: pb.Offer) -> None:
-        self.folder, self.offer = folder, offer
-        self.id = offer.job_id.hex()
-        self.links = {
-            member.name: Link(member.name) for member in offer.members if member.name != folder.name
-        }
-        self.ledger = Ledger([member.name for member in offer.members])
+    def __init__(self, node: Node, offer: pb.Offer, initiator: Link | None = None) -> None:
+        """`initiator` is the link that the offer came on, or None on P0."""
+        self.node, self.folder, self.offer = node, node.folder, offer
+        self.id = offer.job_id[:32].hex()
+        self.initiator = initiator.peer if initiator else node.name
+        self.names = [member.name for member in offer.members[:MOST_PARTIES]]
+        self.links = {name: Link(name) for name in self.names if name != node.name}
+        if initiator:
+            self.links[initiator.peer] = initiator
+        for link in self.links.values():
+            link.on_failure = self.abort
+        self.tunnels: dict[str, Tunnel] = {}
+        self.ledger = Ledger(self.names, self._record_opening)
         self.meter = Meter(self.links.values(), "agreeing the job")
         self.error: FedTSCError | None = None
-        self._lock = threading.Lock()
-        self._started = time.monotonic()
+        self.awaits_approval = False
+        self._decided, self._lock = threading.Event(), threading.Lock()
 
     def abort(self, error: FedTSCError) -> None:
         """Stop the job here and on every other party. The first cause is the one reported."""
@@ -41,58 +52,104 @@ class Job:
             if self.error:
                 return
             self.error = error
+        self._decided.set()
         for link in self.links.values():
             link.interrupt(error)
             link.close(error)
 
-    def dial(self, peer: str, first_frame: pb.Frame) -> None:
-        card = self.folder.peers()[peer]
-        self.links[peer].send_frame(first_frame)
-        streams.dial(
-            self.links[peer].claim(), card.address, self.folder.credentials(), card.certificate, self.abort
-        )
+    def raise_if_aborted(self) -> None:
+        if self.error:
+            raise self.error
+
+    def approve(self) -> None:
+        self._decided.set()
+
+    def wait_for_approval(self) -> None:
+        self.awaits_approval = True
+        log.warning("job %s from %s waits for approval; see: fedtsc jobs show", self.id, self.initiator)
+        if not self._decided.wait(APPROVAL_HOURS * 3600):
+            raise RefusedError(
+                f"{self.node.name}'s operator did not approve the job within {APPROVAL_HOURS} hours"
+            )
+        self.raise_if_aborted()
+        self.awaits_approval = False
+
+    def audit(self, event: str, **fields: Any) -> None:
+        self.folder.audit.write(self.id, event, **fields)
 
     @contextmanager
     def supervised(self) -> Iterator[None]:
-        """Closes the links when the block ends, and turns any failure into one that is safe to send."""
-        try:
-            yield
-        except Exception as error:
-            self.abort(error if isinstance(error, FedTSCError) else self._without_data(error))
-            log.warning("job %s failed: %s", self.id, self.error)
-            raise self.error or error from None
-        for link in self.links.values():
-            link.close()
-        log.info("job %s finished", self.id)
+        """Audits the job, closes its links when the block ends, and makes any failure safe to send."""
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self.node.running(self))
+                self._record_request()
+                yield
+                self._record_outcome("finished")
+            except Exception as error:
+                self.abort(error if isinstance(error, FedTSCError) else self._without_data(error))
+                with suppress(JobError):
+                    self._record_outcome("refused" if isinstance(self.error, RefusedError) else "failed")
+                raise self.error or error from None
+            for name, tunnel in self.tunnels.items():
+                self.links[name].close()
+                tunnel.drain()
+            for link in self.links.values():
+                link.close()
 
     def run(
         self, job: pb.Job, data: LabelledSeries, progress: Progress, private_seed: int = 0
     ) -> pb.FitResult:
-        names = [party.party for party in job.parties]
-
         def report(phase: str, fraction: float) -> None:
             # A party that trains alone has no link to notice a cancellation on.
-            if self.error:
-                raise self.error
+            self.raise_if_aborted()
             self.meter.enter(phase)
             progress(phase, fraction)
 
-        self.ledger.names = names
-        self.ledger.record(Disclosure.JOB, 1)
-        self.ledger.record(Disclosure.SCHEMAS, len(names))
+        started = time.monotonic()
+        self.ledger.names = names = [party.party for party in job.parties]
         report("setting up keys", 0)
         links = {index: self.links[name] for index, name in enumerate(names) if name in self.links}
-        group = Group.establish(names.index(self.folder.name), links, self.ledger)
-        result = train(Session(group, job, data, report, private_seed, self._started))
+        group = Group.establish(names.index(self.node.name), links, self.ledger)
+        result = train(Session(group, job, data, report, private_seed, started))
         self.ledger.record(Disclosure.COSTS, len(names))
         return result
 
+    def record_acceptance(self) -> None:
+        """Comes before this party's schema is sent."""
+        self.audit("decision", decision="accepted")
+        self.ledger.record(Disclosure.JOB, 1)
+        self.ledger.record(Disclosure.SCHEMAS, len(self.names))
+
+    def _record_request(self) -> None:
+        self.audit(
+            "request",
+            initiator=self.initiator,
+            parties=[name[:60] for name in self.names],
+            dataset=self.offer.dataset[:60],
+            method=MessageToDict(self.offer.method, preserving_proto_field_name=True),
+            dry_run=self.offer.dry_run,
+            would_reveal=[] if self.offer.dry_run else in_plain_words(self.offer),
+        )
+
+    def _record_opening(self, opening: pb.Opening) -> None:
+        self.audit("opening", name=opening.name, audience=list(opening.audience), values=opening.values)
+
+    def _record_outcome(self, outcome: str) -> None:
+        log.info("job %s %s%s", self.id, outcome, f": {self.error}" if self.error else "")
+        sent = {name: link.bytes_sent for name, link in self.links.items()}
+        self.audit(
+            "outcome",
+            outcome=outcome,
+            reason=str(self.error or ""),
+            bytes_sent=sent,
+            relayed=list(self.tunnels),
+        )
+
     def _without_data(self, error: Exception) -> JobError:
         # An exception's own text may quote data, so neither the peers nor the log get it.
+        if isinstance(error, OSError) and error.strerror:
+            return JobError(f"{self.node.name} cannot use its folder: {error.strerror}")
         kind = type(error).__name__
         log.error("job %s: %s at\n%s", self.id, kind, "".join(traceback.format_tb(error.__traceback__)))
-        return JobError(f"{self.folder.name} failed with an internal error ({kind}); its log has the place")
-
-
-def in_background(work: Callable[[], None]) -> None:
-    threading.Thread(target=work, daemon=True).start()
+        return JobError(f"{self.node.name} failed with an internal error ({kind}); its log has the place")

@@ -15,7 +15,8 @@ from typing import Any, Self
 from fedtsc_client.connection import Connection
 from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.series import LabelledSeries
-from fedtsc_node.datasets import Terms, hold_back
+from fedtsc_node.consent import Terms
+from fedtsc_node.datasets import hold_back
 from fedtsc_node.folder import NodeFolder
 from fedtsc_node.identity import check_name
 from fedtsc_node.limits import (
@@ -74,13 +75,15 @@ class LocalFederation(Connection):
         try:
             # Cards get their real addresses once the daemons have bound free ports.
             folders = [
-                NodeFolder.create(root / name, name, "127.0.0.1:0", "127.0.0.1:1") for name in (P0, *partners)
+                NodeFolder.create(root / name, name, "127.0.0.1:0", "127.0.0.1:1", _memory_gb())
+                for name in (P0, *partners)
             ]
             for folder in folders:
                 daemons[folder.name] = _launch(folder)
                 if folder.name in data:
                     terms = Terms(
                         allowed={P0: None},
+                        parties=list(partners),
                         min_class_size=min_class_size,
                         min_leaf_size=min_leaf_size,
                         min_support=min_support,
@@ -130,6 +133,10 @@ def _checked(
                 f"{name} holds back its classes of under {min_class_size} series: {held}", stacklevel=3
             )
     return data
+
+
+def _memory_gb() -> float:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
 
 
 def _launch(folder: NodeFolder) -> subprocess.Popen[str]:

@@ -13,13 +13,13 @@ class Meter:
         self._links = list(links)
         self._lock = threading.Lock()
         self._phases: dict[str, pb.Tally.Phase] = {}
-        self._phase, self._start = phase, self._reading()
+        self.phase, self._start = phase, self._reading()
 
     def enter(self, phase: str) -> None:
         with self._lock:
-            if phase != self._phase:
+            if phase != self.phase:
                 self._close_phase()
-                self._phase = phase
+                self.phase = phase
 
     def tally(self) -> pb.Tally:
         self._close_phase()
@@ -31,7 +31,7 @@ class Meter:
 
     def _close_phase(self) -> None:
         start, now = self._start, self._reading()
-        phase = self._phases.setdefault(self._phase, pb.Tally.Phase(name=self._phase))
+        phase = self._phases.setdefault(self.phase, pb.Tally.Phase(name=self.phase))
         phase.seconds += now[0] - start[0]
         phase.cpu_seconds += now[1] - start[1]
         phase.bytes_sent += now[2] - start[2]

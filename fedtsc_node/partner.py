@@ -1,56 +1,103 @@
 """A partner's side of a job: decide on the offer, declare a schema, and run."""
 
-from fedtsc_client.errors import JobError, RefusedError
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from fedtsc_client.errors import FedTSCError, JobError, RefusedError
+from fedtsc_client.series import LabelledSeries
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_node import agreement
+from fedtsc_node import agreement, routes
 from fedtsc_node.datasets import hold_back
-from fedtsc_node.folder import NodeFolder
 from fedtsc_node.job import Job, log
+from fedtsc_node.node import Node
+from fedtsc_node.transport.link import Link
 
-_AGREEMENT_SECONDS = 120
-
-
-def consider(folder: NodeFolder, offer: pb.Offer, sender: str) -> Job:
-    """Raises unless this node knows every party by the same certificate as the initiator does."""
-    agreement.check_offer(offer, folder.name)
-    if offer.members[0].name != sender:
-        raise RefusedError(f"{folder.name} takes an offer only from the job's own initiator")
-    cards = folder.peers() | {folder.name: folder.card()}
-    for member in offer.members:
-        if member.name not in cards:
-            raise RefusedError(f"{folder.name} has not added the card of {member.name!r:.60}")
-        if cards[member.name].fingerprint != member.fingerprint:
-            raise RefusedError(f"{folder.name} and {sender} hold different cards for {member.name}")
-    return Job(folder, offer)
+_OFFER_SECONDS = 30
 
 
-def take_part(job: Job) -> None:
-    with job.supervised():
-        name, datasets = job.folder.name, job.folder.datasets
-        initiator, dataset = job.offer.members[0].name, job.offer.dataset
-        terms = datasets.consent(dataset, initiator)
-        if job.offer.method.HasField("forest") and job.offer.method.forest.min_leaf < terms.min_leaf_size:
-            raise RefusedError(f"{name} requires min_samples_leaf of at least {terms.min_leaf_size}")
-        if job.offer.method.HasField("words") and job.offer.method.words.min_support < terms.min_support:
-            raise RefusedError(f"{name} requires min_support of at least {terms.min_support}")
-        data, held = hold_back(datasets.load(dataset), terms.min_class_size)
-        if held:
-            log.warning("job %s: holding back %d class(es) of %r as too small", job.id, len(held), dataset)
+def serve(node: Node, link: Link) -> None:
+    """Take the offer that comes on a link to its end. A failure is logged and sent, not raised."""
+    try:
+        job = Job(node, link.receive_frame("offer", _OFFER_SECONDS), link)
+    except FedTSCError as error:
+        link.interrupt(error)
+        return link.close(error)
+    with suppress(FedTSCError), job.supervised():
+        _take_part(job)
 
-        also = [*(pb.Label(name=label) for label in terms.classes), *job.offer.classes]
-        link, declaration = job.links[initiator], agreement.declare(name, data, also)
-        link.send_frame(pb.Frame(declaration=declaration))
-        agreed: pb.Job = link.receive_frame("job", _AGREEMENT_SECONDS)
-        if not declaration.series:
-            return
-        names = [party.party for party in agreed.parties]
-        in_order = [member.name for member in job.offer.members if member.name in (initiator, *names)]
-        if agreed.offer != job.offer or declaration not in agreed.parties or names != in_order:
-            raise JobError(f"{initiator} started a job other than the one that {name} accepted")
-        agreement.check_job(agreed)
-        datasets.count_job(dataset, initiator)
 
-        for later in names[names.index(name) + 1 :]:
-            job.dial(later, pb.Frame(join=job.offer.job_id))
+def _take_part(job: Job) -> None:
+    _check_parties(job)
+    data, declaration = _decide(job)
+    job.record_acceptance()
+    routes.expect_relays(job)
+    link = job.links[job.initiator]
+    link.send_frame(pb.Frame(declaration=declaration))
+    agreed: pb.Job = link.receive_frame("job")
+    if not (declaration.series or job.offer.dry_run):
+        return
+
+    names = [party.party for party in agreed.parties]
+    in_order = [name for name in job.names if name in (job.initiator, *names)]
+    if agreed.offer != job.offer or declaration not in agreed.parties or names != in_order:
+        raise JobError(f"{job.initiator} started a job other than the one that {job.node.name} accepted")
+    if not job.offer.dry_run:
+        agreement.check_job(agreed, job.folder)
+        _count(job, names)
+    fellows = [name for name in names[1:] if name != job.node.name]
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(lambda other: routes.link_fellow_partner(job, other), fellows))
+    if data and not job.offer.dry_run:
         job.run(agreed, data, lambda phase, fraction: None)
-        link.send_frame(pb.Frame(tally=job.meter.tally()))
+    else:
+        _greet(job, fellows)
+    link.send_frame(pb.Frame(tally=job.meter.tally()))
+
+
+def _check_parties(job: Job) -> None:
+    """This node must know every party by the same certificate as the initiator does."""
+    name, cards = job.node.name, job.folder.peers() | {job.node.name: job.folder.card()}
+    agreement.check_offer(job.offer, name)
+    if job.names[0] != job.initiator:
+        raise RefusedError(f"{name} takes an offer only from the job's own initiator")
+    for member in job.offer.members:
+        if member.name not in cards:
+            raise RefusedError(
+                f"{name} has not added the card of {member.name!r:.60}; it needs `fedtsc peers add`"
+            )
+        if cards[member.name].fingerprint != member.fingerprint:
+            raise RefusedError(
+                f"{name} and {job.initiator} hold different cards for {member.name}; one needs the newer"
+            )
+
+
+def _decide(job: Job) -> tuple[LabelledSeries | None, pb.Declaration]:
+    name, datasets, offer = job.node.name, job.folder.datasets, job.offer
+    if offer.dry_run and not offer.dataset:
+        return None, pb.Declaration(party=name)
+    terms = datasets.terms_if_any(offer.dataset)
+    terms.check(name, offer, job.names)
+    if terms.ask and offer.dry_run:
+        return None, pb.Declaration(party=name)
+    if terms.ask:
+        job.wait_for_approval()
+    data, held = hold_back(datasets.load(offer.dataset), terms.min_class_size)
+    if held:
+        log.warning("job %s: holding back %d class(es) of %r as too small", job.id, len(held), offer.dataset)
+    return data, agreement.declare(
+        name, data, [*(pb.Label(name=label) for label in terms.classes), *offer.classes]
+    )
+
+
+def _count(job: Job, names: list[str]) -> None:
+    """The terms are checked again: they, the count, or who takes part may have changed meanwhile."""
+    with job.folder.datasets.changing_terms(job.offer.dataset) as terms:
+        terms.check(job.node.name, job.offer, names)
+        terms.started[job.initiator] = terms.started.get(job.initiator, 0) + 1
+
+
+def _greet(job: Job, fellows: list[str]) -> None:
+    for other in fellows:
+        job.links[other].send(b"")
+    for other in fellows:
+        job.links[other].receive(0)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from itertools import chain
 from queue import SimpleQueue
 from typing import cast
 
@@ -16,35 +16,14 @@ from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorServicer, PeerServicer
 from fedtsc_node import coordinator, partner
-from fedtsc_node.folder import NodeFolder
 from fedtsc_node.identity import fingerprint
-from fedtsc_node.job import Job, in_background, log
+from fedtsc_node.job import log
+from fedtsc_node.node import Node
 from fedtsc_node.transport import streams
+from fedtsc_node.transport.link import Link
 
+AWAITING_APPROVAL = "waiting for your approval"
 _PROGRESS_SECONDS = 0.1
-
-
-class RunningJobs:
-    def __init__(self) -> None:
-        self._jobs: dict[str, Job] = {}
-        self._lock = threading.Lock()
-
-    @contextmanager
-    def holding(self, job: Job) -> Iterator[None]:
-        with self._lock:
-            if self._jobs.setdefault(job.id, job) is not job:
-                raise RefusedError(f"{job.folder.name} is running a job with that id already")
-        try:
-            yield
-        finally:
-            del self._jobs[job.id]
-
-    def get(self, job_id: str) -> Job | None:
-        return self._jobs.get(job_id)
-
-    def abort_all(self, error: FedTSCError) -> None:
-        for job in list(self._jobs.values()):
-            job.abort(error)
 
 
 def _caller(context: grpc.ServicerContext) -> str:
@@ -53,22 +32,43 @@ def _caller(context: grpc.ServicerContext) -> str:
 
 
 class OperatorService(OperatorServicer):
-    def __init__(self, folder: NodeFolder, jobs: RunningJobs) -> None:
-        self._folder, self._jobs = folder, jobs
+    def __init__(self, node: Node) -> None:
+        self._node = node
 
     def Fit(self, chunks: Iterator[pb.Chunk], context: grpc.ServicerContext) -> Iterator[pb.FitEvent]:
-        if _caller(context) != fingerprint(self._folder.operator_certificate()):
-            context.abort(
-                grpc.StatusCode.PERMISSION_DENIED, "only this node's operator may start a job on it"
-            )
+        self._admit(context)
         try:
-            yield from self._fit(_read_request(chunks), context)
+            yield from self._fit(_read_request(chunks))
         except FedTSCError as error:
             yield pb.FitEvent(failure=codec.encode_error(error))
 
-    def _fit(self, request: pb.FitRequest, context: grpc.ServicerContext) -> Iterator[pb.FitEvent]:
-        data = coordinator.own_data(self._folder, request)
-        job = coordinator.propose(self._folder, request, data)
+    def ListRunning(self, _: pb.Nothing, context: grpc.ServicerContext) -> pb.RunningJobs:
+        self._admit(context)
+        jobs = list(self._node.jobs.values())
+        return pb.RunningJobs(
+            phases={j.id: AWAITING_APPROVAL if j.awaits_approval else j.meter.phase for j in jobs}
+        )
+
+    def Decide(self, decision: pb.Decision, context: grpc.ServicerContext) -> pb.Nothing:
+        self._admit(context)
+        job = self._node.jobs.get(decision.job_id.hex())
+        if decision.action == pb.Decision.CANCEL:
+            self._node.cancel(decision.job_id.hex())
+        elif not (job and job.awaits_approval):
+            context.abort(grpc.StatusCode.FAILED_PRECONDITION, "that job is not waiting for approval")
+        elif decision.action == pb.Decision.APPROVE:
+            job.approve()
+        else:
+            job.abort(
+                RefusedError(f"{self._node.name} refuses the job under its rule --ask: its operator said no")
+            )
+        return pb.Nothing()
+
+    def _admit(self, context: grpc.ServicerContext) -> None:
+        if _caller(context) != fingerprint(self._node.folder.operator_certificate()):
+            context.abort(grpc.StatusCode.PERMISSION_DENIED, "only this node's operator may make this call")
+
+    def _fit(self, request: pb.FitRequest) -> Iterator[pb.FitEvent]:
         events: SimpleQueue[pb.Progress | pb.FitResult | FedTSCError] = SimpleQueue()
         shown = ("", 0.0)
 
@@ -80,14 +80,13 @@ class OperatorService(OperatorServicer):
 
         def work() -> None:
             try:
-                with self._jobs.holding(job):
-                    events.put(coordinator.coordinate(job, request, data, progress))
+                events.put(coordinator.coordinate(self._node, request, progress))
             except FedTSCError as error:
                 events.put(error)
+            except Exception as error:
+                events.put(JobError(f"{self._node.name} cannot read its folder ({type(error).__name__})"))
 
-        if not context.add_callback(lambda: job.abort(JobError(f"{self._folder.name} cancelled the job"))):
-            return
-        in_background(work)
+        threading.Thread(target=work, daemon=True).start()
         while isinstance(event := events.get(), pb.Progress):
             yield pb.FitEvent(progress=event)
         if isinstance(event, FedTSCError):
@@ -103,41 +102,39 @@ def _read_request(chunks: Iterator[pb.Chunk]) -> pb.FitRequest:
 
 
 class PeerService(PeerServicer):
-    def __init__(self, folder: NodeFolder, jobs: RunningJobs) -> None:
-        self._folder, self._jobs = folder, jobs
+    def __init__(self, node: Node) -> None:
+        self._node = node
 
     def Connect(self, frames: Iterator[pb.Frame], context: grpc.ServicerContext) -> Iterator[pb.Frame]:
-        caller = _caller(context)
-        sender = next(
-            (card.name for card in self._folder.peers().values() if card.fingerprint == caller), None
-        )
-        if sender is None:
-            context.abort(grpc.StatusCode.PERMISSION_DENIED, "only this node's peers may connect")
-        first = next(frames, pb.Frame())
+        sender = self._sender(context)
         try:
-            if first.HasField("offer"):
-                yield from self._take_offer(first.offer, sender, frames)
-            else:
-                yield from self._join(first.join.hex(), sender, frames)
+            with self._node.call_from(sender):
+                first = next(frames, pb.Frame())
+                if first.HasField("join"):
+                    yield from streams.answer(self._link_of(first.join.hex(), sender), frames)
+                    return
+                link = Link(sender)
+                threading.Thread(target=partner.serve, args=(self._node, link), daemon=True).start()
+                yield from streams.answer(link, chain([first], frames))
         except FedTSCError as error:
             log.warning("refused a call from %s: %s", sender, error)
             yield pb.Frame(failure=codec.encode_error(error))
 
-    def _take_offer(self, offer: pb.Offer, sender: str, frames: Iterator[pb.Frame]) -> Iterator[pb.Frame]:
-        job = partner.consider(self._folder, offer, sender)
+    def StandBy(self, _: pb.Nothing, context: grpc.ServicerContext) -> Iterator[pb.JobId]:
+        sender = self._sender(context)
+        with self._node.call_from(sender), self._node.standing_by(sender) as summonses:
+            if context.add_callback(lambda: summonses.put(None)):
+                yield from (pb.JobId(id=job_id) for job_id in iter(summonses.get, None))
 
-        def work() -> None:
-            # The job has logged its failure and told the other parties.
-            with suppress(FedTSCError):
-                partner.take_part(job)
+    def _sender(self, context: grpc.ServicerContext) -> str:
+        caller = _caller(context)
+        for card in self._node.folder.peers().values():
+            if card.fingerprint == caller:
+                return card.name
+        context.abort(grpc.StatusCode.PERMISSION_DENIED, "only this node's peers may make this call")
 
-        with self._jobs.holding(job):
-            link = job.links[sender].claim()
-            in_background(work)
-            yield from streams.answer(link, frames, job.abort)
-
-    def _join(self, job_id: str, sender: str, frames: Iterator[pb.Frame]) -> Iterator[pb.Frame]:
-        job = self._jobs.get(job_id)
+    def _link_of(self, job_id: str, sender: str) -> Link:
+        job = self._node.jobs.get(job_id)
         if job is None or sender not in job.links:
-            raise JobError(f"{self._folder.name} is not running that job with {sender}")
-        return streams.answer(job.links[sender].claim(), frames, job.abort)
+            raise JobError(f"{self._node.name} is not running that job with {sender}")
+        return job.links[sender]

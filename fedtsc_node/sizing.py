@@ -18,12 +18,36 @@ def limits_passed(job: pb.Job) -> list[str]:
     ]
 
 
+def memory_needed(job: pb.Job, party: str) -> float:
+    """A generous estimate of one node's peak, in bytes."""
+    method, total = job.offer.method, sum(declaration.series for declaration in job.parties)
+    own = next(declaration for declaration in job.parties if declaration.party == party)
+    shared_rows = total if own == job.parties[0] else own.series
+    values = 5 * own.series * own.channels * own.length + 5 * shared_rows * method.shapelets.candidates
+    values += 6 * own.series * (_columns(job) - method.shapelets.kept)
+    if method.HasField("forest"):
+        values += 3 * shared_rows * method.shapelets.kept * len(pooled_classes(job))
+    return 500e6 + 250e6 * (len(job.parties) - 1) + 8 * values
+
+
+def _columns(job: pb.Job) -> int:
+    """Features that reach the head, at most."""
+    method, columns = job.offer.method, job.offer.method.shapelets.kept
+    if method.HasField("intervals"):
+        total = sum(party.series for party in job.parties)
+        columns += math.ceil(method.intervals.keep * most_features(method.intervals, total))
+    if method.HasField("words"):
+        variant = Variant(method.words, job.parties[0].channels)
+        columns += min(variant.windows * variant.words, method.words.most)
+    return columns
+
+
 def _sizes(job: pb.Job) -> list[tuple[str, int, int]]:
     method, classes = job.offer.method, len(pooled_classes(job))
     total, candidates, columns = (
         sum(party.series for party in job.parties),
         method.shapelets.candidates,
-        method.shapelets.kept,
+        _columns(job),
     )
     sizes = [
         ("classes", classes, limits.MOST_CLASSES),
@@ -33,12 +57,9 @@ def _sizes(job: pb.Job) -> list[tuple[str, int, int]]:
     for party in job.parties[1:]:
         what = f"series × length × candidates at {party.party}"
         sizes.append((what, party.series * party.length * candidates, limits.MOST_DISTANCES))
-    if method.HasField("intervals"):
-        columns += math.ceil(method.intervals.keep * most_features(method.intervals, total))
     if method.HasField("words"):
         variant = Variant(method.words, job.parties[0].channels)
         words, largest = variant.windows * variant.words, max(party.series for party in job.parties)
-        columns += min(words, method.words.most)
         sizes.append(("series × possible words", total * words, limits.MOST_WORD_COUNTS))
         sizes.append(("possible words × classes", words * classes, limits.MOST_FEATURE_VALUES // 8))
         sizes.append(

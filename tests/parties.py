@@ -37,7 +37,7 @@ class Parties:
 
     def _carry(self, i, j, record):
         for frame in self.links[i][j].outgoing():
-            if record:
+            if record and frame.HasField("chunk"):
                 self.sent[i, j].append(frame.chunk.data)
             self.links[j][i].deliver(frame)
 

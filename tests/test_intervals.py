@@ -161,7 +161,7 @@ def test_a_signal_only_in_the_last_sample(length, head):
 
 
 def test_only_an_owner_can_lower_the_leaf_floor(federation):
-    with pytest.raises(RefusedError, match="th requires min_samples_leaf of at least 3"):
+    with pytest.raises(RefusedError, match="--min-leaf-size: min_samples_leaf must be at least 3"):
         FedIntervalClassifier(federation, min_samples_leaf=2).fit(*bumps(8, 0))
     with LocalFederation({"north": bumps(9, 1)}, min_leaf_size=1) as lenient:
         FedIntervalClassifier(lenient, min_samples_leaf=1, n_estimators=2).fit(*bumps(8, 0))

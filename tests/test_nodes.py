@@ -1,132 +1,234 @@
-"""Three organisations' nodes: set-up, consent, and who may call what."""
+"""Joining, routes, who may call what, and the preflight, with real daemons."""
 
+import datetime
+import os
 import stat
 import subprocess
 
 import grpc
 import pytest
-from nodes import FEDTSC, Node, fedtsc
-from samples import QUICK, planted
+from nodes import FEDTSC, TINY, Node, federation, fedtsc, free_port
+from samples import planted
 
 from fedtsc_client import FedShapeletClassifier, JobError, RefusedError, SetupError, connect
-from fedtsc_client.series import LabelledSeries
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.channels import TLS_NAME, open_channel
 from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorStub, PeerStub
-from fedtsc_node import coordinator
+from fedtsc_node import coordinator, folder
 from fedtsc_node.folder import NodeFolder
 from fedtsc_node.identity import new_credentials
 
 
 @pytest.fixture(scope="module")
 def nodes(tmp_path_factory):
-    root = tmp_path_factory.mktemp("nodes")
-    nodes = [Node(root, name) for name in ("plant", "north", "south")]
-    for index, node in enumerate(nodes):
-        node.start()
-        node.trust(*(other for other in nodes if other is not node))
-        node.register("vibration", planted(10, index), "--allow", "plant", "--jobs", 100)
-    yield nodes
-    assert [node.stop() for node in nodes] == [0, 0, 0]
+    dead_proxy = f"http://127.0.0.1:{free_port()}"
+    proxied = os.environ | dict.fromkeys(
+        ("grpc_proxy", "https_proxy", "http_proxy", "HTTPS_PROXY"), dead_proxy
+    )
+    with federation(
+        tmp_path_factory.mktemp("nodes"), env=proxied | {"no_proxy": "", "NO_PROXY": ""}
+    ) as nodes:
+        yield nodes
+        assert [node.stop() for node in nodes] == [0, 0, 0]
 
 
-def fit(node, dataset="vibration", **parameters):
-    return FedShapeletClassifier(connect(node.folder), dataset, **QUICK | parameters).fit(*planted(8, 7))
-
-
-def test_training_between_organisations(nodes):
-    model = FedShapeletClassifier(federation=connect(nodes[0].folder), dataset="vibration", **QUICK).fit()
+@pytest.mark.parametrize("initiator", [0, 1])
+def test_any_allowed_node_can_be_p0_and_proxy_variables_are_ignored(nodes, initiator, monkeypatch):
+    monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{free_port()}")
+    model = FedShapeletClassifier(
+        federation=connect(nodes[initiator].folder), dataset="vibration", **TINY
+    ).fit()
     assert model.report_.series == {"plant": 10, "north": 10, "south": 10}
+    assert next(iter(model.report_.series)) == nodes[initiator].name
     assert model.score(*planted(60, 9)) > 0.9
 
 
+@pytest.mark.parametrize(
+    ("inbound", "relayed"),
+    [((True, False, False), ["south"]), ((True, True, False), []), ((False, True, True), [])],
+)
+def test_parties_with_no_inbound_port(tmp_path, inbound, relayed):
+    with federation(tmp_path, inbound) as (plant, north, _):
+        assert plant.fit().score(*planted(60, 9)) > 0.9
+        assert north.last_outcome()["relayed"] == relayed
+        assert "PROBLEM" not in fedtsc("node", "check", plant.folder, "--dataset", "vibration")
+        assert "PROBLEM" not in fedtsc("node", "check", north.folder)
+
+
+def test_partners_that_cannot_reach_each_other_fall_back_to_p0(nodes):
+    plant, north, south = nodes
+    north.reach(south, f"127.0.0.1:{free_port()}")
+    try:
+        assert plant.fit().score(*planted(60, 9)) > 0.9
+        assert south.last_outcome()["relayed"] == ["north"]
+    finally:
+        north.trust(south)
+
+
 def test_keys_and_data_are_private_and_never_overwritten(nodes):
-    folder = nodes[0].folder
-    for path in (folder, *folder.rglob("*")):
+    own = nodes[0].folder
+    for path in (own, *own.rglob("*")):
         assert path.name == "card.json" or not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
-    assert "never overwritten" in fedtsc(
-        "node", "init", folder, "--name", "x", "--address", "a:1", exit_code=1
+    assert "never overwritten" in fedtsc("node", "init", own, "--name", "x", exit_code=6)
+    assert "frozen" in fedtsc(
+        "data", "add", own, "vibration", own.parent / "plant-vibration.npz", exit_code=6
     )
-    file = folder.parent / "plant-vibration.npz"
-    assert "frozen" in fedtsc("data", "add", folder, "vibration", file, exit_code=1)
 
 
-def test_consent_is_denied_by_default_and_counted_across_restarts(nodes):
-    plant, north, _ = nodes
-    north.register("rare", planted(10, 1))
-    for dataset in ("rare", "missing", "../vibration"):
-        with pytest.raises(RefusedError, match=f"north has no data set named '{dataset}' that plant may use"):
-            fit(plant, dataset, partners=["north"])
-    fedtsc("data", "allow", north.folder, "rare", "plant", "--jobs", 1)
-    fit(plant, "rare", partners=["north"])
-    north.stop()
-    north.start()
-    with pytest.raises(RefusedError, match=r"north allows plant 1 job\(s\) on 'rare', and all are used"):
-        fit(plant, "rare", partners=["north"])
+def test_listening_and_advertised_addresses_are_separate(tmp_path):
+    fedtsc(
+        "node", "init", tmp_path / "n", "--name", "n", "--address", "n.example:7", "--listen", "127.0.0.1:8"
+    )
+    assert (NodeFolder(tmp_path / "n").card().address, NodeFolder(tmp_path / "n").listen) == (
+        "n.example:7",
+        "127.0.0.1:8",
+    )
 
 
-def test_a_partner_does_not_show_which_of_p0_s_classes_it_has(nodes):
-    plant, north, _ = nodes
-    north.register("few", planted(7, 1, (0, 0, 0, 0, 0, 1, 2)), "--allow", "plant", "--declare", "3")
-    method = FedShapeletClassifier(**QUICK)._method()
-    series = LabelledSeries.check(*planted(8, 0), "plant").encode()
-    request = pb.FitRequest(dataset="few", method=method, partners=["north"], series=series)
-    declaration = connect(plant.folder).fit(request, lambda *_: None).job.parties[1]
-    assert (declaration.series, [label.name for label in declaration.classes]) == (5, ["0", "1", "3"])
+def operator_call_codes(channel):
+    operator, request = (
+        OperatorStub(channel),
+        pb.FitRequest(dataset="vibration", alone=True).SerializeToString(),
+    )
+    calls = [
+        lambda: next(operator.Fit(codec.split(request), timeout=20)),
+        lambda: operator.ListRunning(pb.Nothing(), timeout=20),
+        lambda: operator.Decide(pb.Decision(), timeout=20),
+    ]
+    codes = set()
+    with channel:
+        for call in calls:
+            with pytest.raises(grpc.RpcError) as refusal:
+                call()
+            codes.add(refusal.value.code())
+    return codes
 
 
-def call_fit(channel):
-    request = pb.FitRequest(dataset="vibration", method=FedShapeletClassifier(**QUICK)._method(), alone=True)
-    with channel, pytest.raises(grpc.RpcError) as refusal:
-        next(OperatorStub(channel).Fit(codec.split(request.SerializeToString()), timeout=20))
-    return refusal.value.code()
-
-
-def test_only_the_operator_may_start_a_job(nodes):
+def test_only_the_operator_may_make_the_operator_s_calls(nodes):
     plant, north = nodes[0], NodeFolder(nodes[1].folder)
     pinned = NodeFolder(plant.folder).card().certificate
     options = [("grpc.ssl_target_name_override", TLS_NAME), ("grpc.enable_http_proxy", 0)]
     no_certificate = grpc.secure_channel(plant.address, grpc.ssl_channel_credentials(pinned), options)
-    assert call_fit(no_certificate) == grpc.StatusCode.UNAVAILABLE
-    assert call_fit(open_channel(plant.address, new_credentials(), pinned)) == grpc.StatusCode.UNAVAILABLE
-    assert (
-        call_fit(open_channel(plant.address, north.credentials(), pinned))
-        == grpc.StatusCode.PERMISSION_DENIED
+    assert operator_call_codes(no_certificate) == {grpc.StatusCode.UNAVAILABLE}
+    assert operator_call_codes(open_channel(plant.address, new_credentials(), pinned)) == {
+        grpc.StatusCode.UNAVAILABLE
+    }
+    member = open_channel(plant.address, north.credentials(), pinned)
+    assert operator_call_codes(member) == {grpc.StatusCode.PERMISSION_DENIED}
+
+
+def an_offer(plant):
+    own = NodeFolder(plant.folder)
+    request = pb.FitRequest(
+        dataset="vibration", method=FedShapeletClassifier()._method(), job_id=os.urandom(16)
+    )
+    return coordinator.propose(own, request, coordinator.own_data(own, request))
+
+
+def failure_for(frames, sender, receiver):
+    """What the receiver answers when the sender's certificate carries these frames."""
+    certificate = NodeFolder(receiver.folder).card().certificate
+    with open_channel(receiver.address, NodeFolder(sender.folder).credentials(), certificate) as channel:
+        return list(PeerStub(channel).Connect(iter([*frames, pb.Frame(goodbye=True)]), timeout=20))[
+            -1
+        ].failure.message
+
+
+def test_another_s_name_another_version_and_a_replay_are_refused(nodes):
+    plant, north, south = nodes
+    assert "only from the job's own initiator" in failure_for([pb.Frame(offer=an_offer(plant))], south, north)
+    newer = an_offer(plant)
+    newer.protocol_version = 99
+    assert "north speaks protocol version 1, but the job uses 99" in failure_for(
+        [pb.Frame(offer=newer)], plant, north
     )
 
-
-def test_a_member_cannot_offer_a_job_in_another_s_name(nodes):
-    plant, north, south = (NodeFolder(node.folder) for node in nodes)
-    request = pb.FitRequest(dataset="vibration", method=FedShapeletClassifier()._method())
-    offer = coordinator.propose(plant, request, coordinator.own_data(plant, request)).offer
-    with open_channel(nodes[1].address, south.credentials(), north.card().certificate) as channel:
-        answers = list(PeerStub(channel).Connect(iter([pb.Frame(offer=offer)]), timeout=20))
-    assert [answer.failure.message for answer in answers] == [
-        "north takes an offer only from the job's own initiator"
-    ]
+    replay = an_offer(plant)
+    replay.job_id = bytes.fromhex(plant.fit().report_.job_id)
+    north.stop()
+    north.start()
+    assert "never repeats one" in failure_for([pb.Frame(offer=replay)], plant, north)
 
 
-def test_a_node_with_another_certificate_is_not_trusted(nodes, tmp_path):
-    east, stand_in = Node(tmp_path, "east"), Node(tmp_path, "stand-in")
-    stand_in.trust(nodes[0])
-    stand_in.start()
-    card = east.folder / "card.json"
-    card.write_text(card.read_text().replace(east.address, stand_in.address))
-    nodes[0].trust(east)
-    try:
-        with pytest.raises(JobError, match="east"):
-            fit(nodes[0], partners=["east"])
-    finally:
-        fedtsc("peers", "remove", nodes[0].folder, "east")
-        stand_in.stop()
+def test_bad_frames_fail_their_own_job_only(nodes):
+    plant, north, _ = nodes
+    assert "out of order" in failure_for([pb.Frame(chunk=pb.Chunk())], plant, north)
+    assert "not running that job" in failure_for([pb.Frame(join=b"none")], plant, north)
+    assert "out of order" in failure_for([pb.Frame(offer=an_offer(plant)), pb.Frame(tally={})], plant, north)
+    assert "other than the one" in failure_for(
+        [pb.Frame(offer=an_offer(plant)), pb.Frame(job={})], plant, north
+    )
+    certificate = NodeFolder(north.folder).card().certificate
+    for junk in (b"\xff" * 9, bytes(5 << 20)):
+        with open_channel(north.address, NodeFolder(plant.folder).credentials(), certificate) as channel:
+            frames = [pb.Frame(offer=an_offer(plant)).SerializeToString(), junk]
+            with pytest.raises(grpc.RpcError):
+                list(channel.stream_stream("/fedtsc.v1.Peer/Connect")(iter(frames), timeout=20))
+        assert north.last_outcome()["outcome"] == "failed"
+    assert plant.fit().score(*planted(60, 9)) > 0.9
+
+
+def test_renewal_removal_and_each_certificate_problem_s_own_message(tmp_path):
+    with federation(tmp_path) as (plant, north, south):
+        fedtsc("node", "renew", north.folder)
+        with pytest.raises(
+            JobError, match=r"north at .* showed a certificate other than the one on its card"
+        ):
+            plant.fit()
+        with pytest.raises(JobError, match=r"plant at .* turned this node's certificate away"):
+            north.fit(partners=["plant"])
+        assert "--renewed" in fedtsc("peers", "add", plant.folder, north.folder / "card.json", exit_code=6)
+        plant.trust(north, options=["--renewed"])
+        with pytest.raises(RefusedError, match="south and plant hold different cards for north"):
+            plant.fit()
+        south.trust(north, options=["--renewed"])
+        plant.fit()
+
+        fedtsc("peers", "remove", south.folder, "plant")
+        with pytest.raises(JobError, match=r"south at .* turned this node's certificate away"):
+            plant.fit()
+        south.trust(plant)
+        with pytest.raises(RefusedError, match=r"south refuses .* --allow"):
+            plant.fit()
+
+        folder._write_keys(
+            north.folder, "north", north.address, new_credentials(datetime.timedelta(hours=-1))
+        )
+        plant.trust(north, options=["--renewed"])
+        with pytest.raises(JobError, match="north's certificate has expired"):
+            plant.fit()
+        with pytest.raises(SetupError, match="has expired; run: fedtsc node renew"):
+            north.fit()
+
+
+def test_the_preflight_gives_a_fix_for_each_problem_and_costs_no_job(tmp_path):
+    with federation(tmp_path) as (plant, north, south):
+        assert fedtsc("node", "health", plant.folder) == "SERVING\n"
+        plant.register("other", planted(6, 0))
+        north.register("other", planted(6, 0, length=41), "--allow", "plant")
+        south.register("other", planted(6, 0))
+        (plant.folder / "node.key").chmod(0o644)
+        report = fedtsc("node", "check", plant.folder, "--dataset", "other", exit_code=1)
+        for expected in (
+            "run: chmod",
+            "north has series of length 41, but plant of 40",
+            "south refuses a job on 'other' under its rule --allow",
+        ):
+            assert expected in report
+        assert "0 of 10 jobs used" in fedtsc("data", "list", north.folder)
+        south.stop()
+        assert f"south at {south.address} does not answer; check" in fedtsc(
+            "node", "check", plant.folder, exit_code=1
+        )
+        assert "start it with: fedtsc node serve" in fedtsc("node", "check", south.folder, exit_code=1)
 
 
 def test_a_second_daemon_exits_with_an_error(nodes, tmp_path):
     fedtsc("node", "init", tmp_path / "other", "--name", "other", "--address", nodes[0].address)
-    for folder, message in [(tmp_path / "other", "the port is taken"), (nodes[0].folder, "already")]:
-        second = subprocess.run([FEDTSC, "node", "serve", folder], capture_output=True, text=True, timeout=60)
-        assert second.returncode == 1
+    for own, message in [(tmp_path / "other", "the port is taken"), (nodes[0].folder, "already")]:
+        second = subprocess.run([FEDTSC, "node", "serve", own], capture_output=True, text=True, timeout=60)
+        assert second.returncode == 6
         assert message in second.stderr
 
 
@@ -134,14 +236,4 @@ def test_a_missing_folder_and_a_stopped_node_say_what_to_do(tmp_path):
     with pytest.raises(SetupError, match="not a node's folder"):
         connect(tmp_path / "nowhere")
     with pytest.raises(SetupError, match="fedtsc node serve"):
-        fit(Node(tmp_path, "idle"))
-
-
-def test_demo_on_given_files(tmp_path):
-    for name, (X, y) in {"TRAIN": planted(24, 0), "TEST": planted(40, 1)}.items():
-        rows = ("\t".join(map(str, [label, *series[0]])) for series, label in zip(X, y, strict=True))
-        (tmp_path / f"{name}.tsv").write_text("\n".join(rows))
-    lines = fedtsc("demo", tmp_path / "TRAIN.tsv", tmp_path / "TEST.tsv").splitlines()
-    table = {row[0]: row[1:3] for row in map(str.split, lines[3:6])}
-    assert [table[way][0] for way in ("alone", "federated", "pooled")] == ["8", "24", "24"]
-    assert float(table["federated"][1].rstrip("%")) > 90
+        Node(tmp_path, "idle").fit()

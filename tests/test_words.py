@@ -1,5 +1,7 @@
 """WEASEL's local transform against NumPy, and its joint choices against SciPy and scikit-learn."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -65,7 +67,9 @@ def test_coefficient_choice_matches_scipy(parties):
     spectra[:, 5] = 0.3
     chosen = on_histograms(
         parties,
-        lambda s, counts, total: alphabets.choose_coefficients(s, counts.reshape(3, 12, 32, 4), total, 4),
+        lambda s, counts, total: alphabets.choose_coefficients(
+            s, counts.reshape(3, 12, 32, 4), total, 4, np.ones((3, 12), int)
+        ),
         spectra,
         y,
     )
@@ -78,21 +82,25 @@ def test_breakpoints_match_scikit_learn_s_entropy_tree(parties):
     spectra, y = samples(1, 8)
     # Gaps in the values make neighbouring breakpoints tie; a constant has none; two values have one.
     spectra[:, 5], spectra[:, 6], spectra[:, 7] = spectra[:, 5].round(1), 0.3, 0.2 * (y == 1)[:, None]
-    cuts = on_histograms(parties, alphabets.information_cuts, spectra, y)
+    cuts = on_histograms(parties, partial(alphabets.information_cuts, least=15), spectra, y)
     for column, points in zip(cells_of(spectra).T, cuts, strict=True):
         tree = (
-            DecisionTreeClassifier(criterion="entropy", max_depth=2).fit(column[:, None], y.repeat(5)).tree_
+            DecisionTreeClassifier(criterion="entropy", max_depth=2, min_samples_leaf=15)
+            .fit(column[:, None], y.repeat(5))
+            .tree_
         )
         # Of tied breakpoints, ours is the lowest.
         expected = sorted(column[column <= t].max() for t in tree.threshold[tree.feature == 0])
-        assert sorted(set(points)) == (expected or [0])
+        assert sorted(set(points)) == (expected or [-1])
 
 
 def test_quantile_breakpoints_lie_beside_their_pooled_quantile(parties):
     spectra, y = samples(2, 20)
-    cuts = BREAKPOINTS[on_histograms(parties, alphabets.quantile_cuts, spectra, y)[:, 0]]
-    levels = np.random.RandomState(np.random.PCG64(0)).randint(16, 49, 20) / 64
-    for column, level, cut in zip(spectra.swapaxes(0, 1), levels, cuts, strict=True):
+    levels = np.arange(10, 50, 2)
+    cuts = BREAKPOINTS[
+        on_histograms(parties, partial(alphabets.quantile_cuts, levels=levels), spectra, y)[:, 0]
+    ]
+    for column, level, cut in zip(spectra.swapaxes(0, 1), levels / 64, cuts, strict=True):
         errors = np.abs((column.reshape(-1, 1) < BREAKPOINTS).mean(axis=0) - level)
         assert abs((column < cut).mean() - level) <= errors.min() + 1e-12
 
@@ -164,11 +172,21 @@ def test_short_series_and_many_channels(channels, length, variant):
 
     with LocalFederation({}) as alone:
         model = FedWeaselClassifier(alone, variant=variant, max_words=500, random_state=0).fit(*data(80, 0))
-    assert model.score(*data(100, 9)) > 0.9
+    # A few windows spread the paper's 256 words too thinly for more.
+    assert model.score(*data(100, 9)) > (0.7 if variant == "paper" else 0.9)
+
+
+def test_short_series_repeat_no_coefficient_and_open_few_quantiles():
+    with LocalFederation({}, own=planted(30, 0, length=13)) as alone:
+        paper = FedWeaselClassifier(alone, variant="paper").fit().features_[0]
+        dilated = FedWeaselClassifier(alone, n_windows=300, max_words=50_000, n_steps=1).fit().features_[0]
+    assert all(len(set(row)) == 4 for row in paper.coefficients)
+    for window in np.unique(dilated.windows, axis=0):
+        assert len(np.unique(dilated.breakpoints[(dilated.windows == window).all(axis=1)], axis=0)) <= 3
 
 
 def test_the_support_floor_and_too_few_series(federation):
-    with pytest.raises(RefusedError, match="requires min_support of at least 5"):
+    with pytest.raises(RefusedError, match="--min-support: min_support must be at least 5"):
         FedWeaselClassifier(federation, min_support=4).fit()
     with pytest.raises(DataError, match="no word occurs in 5 series"):
         FedWeaselClassifier(federation, partners=[]).fit(*planted(4, 0))

@@ -8,6 +8,7 @@ from fedtsc_client.errors import DataError, FedTSCError, JobError, RefusedError
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 CHUNK_BYTES = 1 << 20
+_LONGEST_MESSAGE = 4000
 _DTYPES = frozenset({"|b1", "|i1", "|u1", "<i2", "<i4", "<i8", "<f4", "<f8"})
 _ERRORS = {pb.Failure.DATA: DataError, pb.Failure.REFUSAL: RefusedError, pb.Failure.FAULT: JobError}
 
@@ -22,7 +23,7 @@ def decode_array(message: pb.Array) -> np.ndarray:
         raise DataError(f"an array has the unsupported type {message.dtype!r}")
     try:
         return np.frombuffer(message.data, message.dtype).reshape(message.shape)
-    except ValueError as error:
+    except (ValueError, OverflowError) as error:
         raise DataError("an array's size does not match its shape") from error
 
 
@@ -32,7 +33,10 @@ def encode_error(error: FedTSCError) -> pb.Failure:
 
 
 def decode_error(failure: pb.Failure) -> FedTSCError:
-    return _ERRORS.get(failure.kind, JobError)(failure.message)
+    """Another party's text ends up in terminals and logs, so control characters are left out."""
+    return _ERRORS.get(failure.kind, JobError)(
+        "".join(filter(str.isprintable, failure.message[:_LONGEST_MESSAGE]))
+    )
 
 
 def pieces(payload: bytes) -> Iterator[tuple[bytes, bool]]:

@@ -6,6 +6,45 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class Nothing(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class JobId(_message.Message):
+    __slots__ = ("id",)
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: bytes
+    def __init__(self, id: _Optional[bytes] = ...) -> None: ...
+
+class RunningJobs(_message.Message):
+    __slots__ = ("phases",)
+    class PhasesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    PHASES_FIELD_NUMBER: _ClassVar[int]
+    phases: _containers.ScalarMap[str, str]
+    def __init__(self, phases: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class Decision(_message.Message):
+    __slots__ = ("job_id", "action")
+    class Action(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        CANCEL: _ClassVar[Decision.Action]
+        APPROVE: _ClassVar[Decision.Action]
+        DENY: _ClassVar[Decision.Action]
+    CANCEL: Decision.Action
+    APPROVE: Decision.Action
+    DENY: Decision.Action
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    job_id: bytes
+    action: Decision.Action
+    def __init__(self, job_id: _Optional[bytes] = ..., action: _Optional[_Union[Decision.Action, str]] = ...) -> None: ...
+
 class Chunk(_message.Message):
     __slots__ = ("data", "last")
     DATA_FIELD_NUMBER: _ClassVar[int]
@@ -151,20 +190,24 @@ class Method(_message.Message):
     def __init__(self, shapelets: _Optional[_Union[ShapeletParameters, _Mapping]] = ..., intervals: _Optional[_Union[IntervalParameters, _Mapping]] = ..., words: _Optional[_Union[WordParameters, _Mapping]] = ..., contract: _Optional[_Union[TimeContract, _Mapping]] = ..., linear: _Optional[_Union[LinearParameters, _Mapping]] = ..., forest: _Optional[_Union[ForestParameters, _Mapping]] = ...) -> None: ...
 
 class FitRequest(_message.Message):
-    __slots__ = ("dataset", "method", "random_state", "series", "partners", "alone")
+    __slots__ = ("dataset", "method", "random_state", "series", "partners", "alone", "job_id", "dry_run")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     RANDOM_STATE_FIELD_NUMBER: _ClassVar[int]
     SERIES_FIELD_NUMBER: _ClassVar[int]
     PARTNERS_FIELD_NUMBER: _ClassVar[int]
     ALONE_FIELD_NUMBER: _ClassVar[int]
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     dataset: str
     method: Method
     random_state: int
     series: LabelledSeries
     partners: _containers.RepeatedScalarFieldContainer[str]
     alone: bool
-    def __init__(self, dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., random_state: _Optional[int] = ..., series: _Optional[_Union[LabelledSeries, _Mapping]] = ..., partners: _Optional[_Iterable[str]] = ..., alone: bool = ...) -> None: ...
+    job_id: bytes
+    dry_run: bool
+    def __init__(self, dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., random_state: _Optional[int] = ..., series: _Optional[_Union[LabelledSeries, _Mapping]] = ..., partners: _Optional[_Iterable[str]] = ..., alone: bool = ..., job_id: _Optional[bytes] = ..., dry_run: bool = ...) -> None: ...
 
 class FitEvent(_message.Message):
     __slots__ = ("progress", "result", "failure")
@@ -247,15 +290,17 @@ class Tally(_message.Message):
     def __init__(self, phases: _Optional[_Iterable[_Union[Tally.Phase, _Mapping]]] = ...) -> None: ...
 
 class Member(_message.Message):
-    __slots__ = ("name", "fingerprint")
+    __slots__ = ("name", "fingerprint", "accepts_calls")
     NAME_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    ACCEPTS_CALLS_FIELD_NUMBER: _ClassVar[int]
     name: str
     fingerprint: str
-    def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ...) -> None: ...
+    accepts_calls: bool
+    def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ..., accepts_calls: bool = ...) -> None: ...
 
 class Offer(_message.Message):
-    __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed", "classes")
+    __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed", "classes", "dry_run")
     PROTOCOL_VERSION_FIELD_NUMBER: _ClassVar[int]
     JOB_ID_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
@@ -263,6 +308,7 @@ class Offer(_message.Message):
     METHOD_FIELD_NUMBER: _ClassVar[int]
     PUBLIC_SEED_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     protocol_version: int
     job_id: bytes
     members: _containers.RepeatedCompositeFieldContainer[Member]
@@ -270,7 +316,8 @@ class Offer(_message.Message):
     method: Method
     public_seed: int
     classes: _containers.RepeatedCompositeFieldContainer[Label]
-    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
+    dry_run: bool
+    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: bool = ...) -> None: ...
 
 class Declaration(_message.Message):
     __slots__ = ("party", "series", "channels", "length", "classes")
@@ -311,7 +358,7 @@ class Failure(_message.Message):
     def __init__(self, kind: _Optional[_Union[Failure.Kind, str]] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Frame(_message.Message):
-    __slots__ = ("chunk", "offer", "declaration", "job", "join", "tally", "failure", "goodbye")
+    __slots__ = ("chunk", "offer", "declaration", "job", "join", "tally", "failure", "goodbye", "relay")
     CHUNK_FIELD_NUMBER: _ClassVar[int]
     OFFER_FIELD_NUMBER: _ClassVar[int]
     DECLARATION_FIELD_NUMBER: _ClassVar[int]
@@ -320,6 +367,7 @@ class Frame(_message.Message):
     TALLY_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     GOODBYE_FIELD_NUMBER: _ClassVar[int]
+    RELAY_FIELD_NUMBER: _ClassVar[int]
     chunk: Chunk
     offer: Offer
     declaration: Declaration
@@ -328,4 +376,21 @@ class Frame(_message.Message):
     tally: Tally
     failure: Failure
     goodbye: bool
-    def __init__(self, chunk: _Optional[_Union[Chunk, _Mapping]] = ..., offer: _Optional[_Union[Offer, _Mapping]] = ..., declaration: _Optional[_Union[Declaration, _Mapping]] = ..., job: _Optional[_Union[Job, _Mapping]] = ..., join: _Optional[bytes] = ..., tally: _Optional[_Union[Tally, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., goodbye: bool = ...) -> None: ...
+    relay: Relay
+    def __init__(self, chunk: _Optional[_Union[Chunk, _Mapping]] = ..., offer: _Optional[_Union[Offer, _Mapping]] = ..., declaration: _Optional[_Union[Declaration, _Mapping]] = ..., job: _Optional[_Union[Job, _Mapping]] = ..., join: _Optional[bytes] = ..., tally: _Optional[_Union[Tally, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., goodbye: bool = ..., relay: _Optional[_Union[Relay, _Mapping]] = ...) -> None: ...
+
+class Relay(_message.Message):
+    __slots__ = ("party", "data")
+    PARTY_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    party: str
+    data: bytes
+    def __init__(self, party: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
+
+class SavedModel(_message.Message):
+    __slots__ = ("result", "parameters")
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    result: FitResult
+    parameters: str
+    def __init__(self, result: _Optional[_Union[FitResult, _Mapping]] = ..., parameters: _Optional[str] = ...) -> None: ...

@@ -40,6 +40,16 @@ class OperatorStub(object):
                 request_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Chunk.SerializeToString,
                 response_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.FitEvent.FromString,
                 _registered_method=True)
+        self.ListRunning = channel.unary_unary(
+                '/fedtsc.v1.Operator/ListRunning',
+                request_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Nothing.SerializeToString,
+                response_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.RunningJobs.FromString,
+                _registered_method=True)
+        self.Decide = channel.unary_unary(
+                '/fedtsc.v1.Operator/Decide',
+                request_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Decision.SerializeToString,
+                response_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Nothing.FromString,
+                _registered_method=True)
 
 
 class OperatorServicer(object):
@@ -47,8 +57,20 @@ class OperatorServicer(object):
     """
 
     def Fit(self, request_iterator, context):
-        """The chunks join into a FitRequest. Ending the call cancels the job.
+        """The chunks join into a FitRequest. The job outlives the call, and its model stays on the node.
         """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRunning(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Decide(self, request, context):
+        """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -60,6 +82,16 @@ def add_OperatorServicer_to_server(servicer, server):
                     servicer.Fit,
                     request_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Chunk.FromString,
                     response_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.FitEvent.SerializeToString,
+            ),
+            'ListRunning': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRunning,
+                    request_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Nothing.FromString,
+                    response_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.RunningJobs.SerializeToString,
+            ),
+            'Decide': grpc.unary_unary_rpc_method_handler(
+                    servicer.Decide,
+                    request_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Decision.FromString,
+                    response_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Nothing.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -100,6 +132,60 @@ class Operator(object):
             metadata,
             _registered_method=True)
 
+    @staticmethod
+    def ListRunning(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedtsc.v1.Operator/ListRunning',
+            fedtsc__client_dot_wire_dot_fedtsc__pb2.Nothing.SerializeToString,
+            fedtsc__client_dot_wire_dot_fedtsc__pb2.RunningJobs.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Decide(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedtsc.v1.Operator/Decide',
+            fedtsc__client_dot_wire_dot_fedtsc__pb2.Decision.SerializeToString,
+            fedtsc__client_dot_wire_dot_fedtsc__pb2.Nothing.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
 
 class PeerStub(object):
     """Open only to the certificates of the node's peers.
@@ -116,6 +202,11 @@ class PeerStub(object):
                 request_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Frame.SerializeToString,
                 response_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Frame.FromString,
                 _registered_method=True)
+        self.StandBy = channel.unary_stream(
+                '/fedtsc.v1.Peer/StandBy',
+                request_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Nothing.SerializeToString,
+                response_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.JobId.FromString,
+                _registered_method=True)
 
 
 class PeerServicer(object):
@@ -129,6 +220,13 @@ class PeerServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StandBy(self, request, context):
+        """Held open by a node that accepts no inbound connection. Each answer asks it to join a job.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_PeerServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -136,6 +234,11 @@ def add_PeerServicer_to_server(servicer, server):
                     servicer.Connect,
                     request_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Frame.FromString,
                     response_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Frame.SerializeToString,
+            ),
+            'StandBy': grpc.unary_stream_rpc_method_handler(
+                    servicer.StandBy,
+                    request_deserializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.Nothing.FromString,
+                    response_serializer=fedtsc__client_dot_wire_dot_fedtsc__pb2.JobId.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -166,6 +269,33 @@ class Peer(object):
             '/fedtsc.v1.Peer/Connect',
             fedtsc__client_dot_wire_dot_fedtsc__pb2.Frame.SerializeToString,
             fedtsc__client_dot_wire_dot_fedtsc__pb2.Frame.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StandBy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fedtsc.v1.Peer/StandBy',
+            fedtsc__client_dot_wire_dot_fedtsc__pb2.Nothing.SerializeToString,
+            fedtsc__client_dot_wire_dot_fedtsc__pb2.JobId.FromString,
             options,
             channel_credentials,
             insecure,

@@ -15,7 +15,7 @@ from fedtsc_node.protocols.session import Session
 
 _CELLS = len(BREAKPOINTS) + 1
 _ANOVA_BITS = 18
-_LEVELS = 64
+LEVELS = 64
 
 
 def histograms(spectra: np.ndarray, codes: np.ndarray, classes: int) -> np.ndarray:
@@ -29,42 +29,46 @@ def histograms(spectra: np.ndarray, codes: np.ndarray, classes: int) -> np.ndarr
     return counts.reshape(-1, _CELLS, classes)
 
 
-def choose_coefficients(session: Session, counts: np.ndarray, total: int, letters: int) -> np.ndarray:
+def choose_coefficients(
+    session: Session, counts: np.ndarray, total: int, letters: int, eligible: np.ndarray
+) -> np.ndarray:
     """For each window, the coefficients whose lattice cells have the highest ANOVA F, in ascending order.
 
     `counts` is this party's (window, coefficient, cell, class), of `total` pooled samples a coefficient.
+    `eligible` is 1 for each (window, coefficient) that may be chosen.
     """
     values = 8 * np.arange(_CELLS) - 4 * (_CELLS - 1)
     flat = counts.reshape(-1, *counts.shape[2:])
     moments = ((values @ flat).T, flat[0].sum(axis=0), flat.sum(axis=2) @ values**2)
     sums, sizes, squares = (Shared.sum_of(session.group, own, 64) for own in moments)
     scores = f_scores(sums, sizes, squares, total, _ANOVA_BITS).reshape(*counts.shape[:2])
-    marks = reveal(top_k(scores, letters, _ANOVA_BITS), Disclosure.COEFFICIENTS)
+    marks = reveal(top_k(scores * eligible, letters, _ANOVA_BITS), Disclosure.COEFFICIENTS)
     return np.nonzero(marks)[1].reshape(len(counts), letters)
 
 
-def quantile_cuts(session: Session, counts: np.ndarray, total: int) -> np.ndarray:
-    """For each (cell, class) histogram, the lattice point nearest a pooled quantile of random level."""
+def quantile_cuts(session: Session, counts: np.ndarray, total: int, levels: np.ndarray) -> np.ndarray:
+    """For each (cell, class) histogram, the lattice point nearest the pooled quantile at level/LEVELS."""
     below = counts.sum(axis=2).cumsum(axis=1)
-    levels = session.public_rng.randint(_LEVELS // 4, 3 * _LEVELS // 4 + 1, (len(counts), 1))
     # Halfway between two lattice points stands for the counts of both, which rounds to the nearer one.
-    excess = 2 * levels * below[:, -1:] - _LEVELS * (below[:, :-2] + below[:, 1:-1])
-    passed = at_least(Shared.sum_of(session.group, excess, (2 * _LEVELS * total).bit_length() + 1), [1])[0]
+    excess = 2 * levels[:, None] * below[:, -1:] - LEVELS * (below[:, :-2] + below[:, 1:-1])
+    passed = at_least(Shared.sum_of(session.group, excess, (2 * LEVELS * total).bit_length() + 1), [1])[0]
     return reveal(to_integers(passed, _CELLS.bit_length()).sum(axis=1), Disclosure.BREAKPOINTS)[:, None]
 
 
-def information_cuts(session: Session, counts: np.ndarray, total: int) -> np.ndarray:
+def information_cuts(session: Session, counts: np.ndarray, total: int, least: int) -> np.ndarray:
     """For each (cell, class) histogram, three lattice points: a tree of depth 2 by information gain.
 
-    A cut that would gain nothing repeats its parent's, or is the lowest point.
+    Each side of a cut holds `least` samples. Where no cut gains, the parent's repeats, and a root is −1.
     """
     below = counts.cumsum(axis=1).swapaxes(0, 1)
 
     def best(left: np.ndarray, node: np.ndarray) -> np.ndarray:
         shares = (Shared.sum_of(session.group, own, 64) for own in (left, node))
-        return reveal(best_cut(next(shares), next(shares), total).narrow(7), Disclosure.BREAKPOINTS) - 1
+        return (
+            reveal(best_cut(next(shares), next(shares), total, least).narrow(7), Disclosure.BREAKPOINTS) - 1
+        )
 
-    middle = best(below[:-1], below[-1]).clip(0)
+    middle = best(below[:-1], below[-1])
     lower = below[middle, np.arange(len(counts))]
     # Cumulative counts rise, so clipping them confines a cut to one side of the first.
     sides = np.concatenate([np.minimum(below, lower), np.maximum(below - lower, 0)], axis=1)

@@ -18,6 +18,8 @@ from fedtsc_node.mpc.shared import Shared
 
 _PROBE_ROUNDS = 12
 _PROBE_PRODUCTS = 36_000
+# A party alone makes no OTs. The same work then takes about this long for each that it would have made.
+_OT_SECONDS_ALONE = 5e-9
 # Of the work that seems to fit, a batch takes this much: less while there is only a guess to go on.
 _BOLDNESS_ON_A_GUESS = 0.4
 _BOLDNESS = 0.85
@@ -56,7 +58,7 @@ class Contract:
             return
         self._probe(1)
         self._round_seconds = float(np.mean(sorted(self._probe(1) for _ in range(_PROBE_ROUNDS))[:-2]))
-        self._ot_seconds = self._probe(_PROBE_PRODUCTS) / (32 * _PROBE_PRODUCTS)
+        self._ot_seconds = max(self._probe(_PROBE_PRODUCTS) / (32 * _PROBE_PRODUCTS), _OT_SECONDS_ALONE)
         needed = time.monotonic() - self._started + self.seconds(least)
         if self._group.leads and needed > self.limit:
             raise DataError(

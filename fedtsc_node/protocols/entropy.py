@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from fedtsc_node.mpc.comparison import is_negative, step_function
-from fedtsc_node.mpc.products import multiply
+from fedtsc_node.mpc.comparison import at_least, is_negative, step_function
+from fedtsc_node.mpc.products import both, multiply, select
 from fedtsc_node.mpc.ranking import knockout
 from fedtsc_node.mpc.scaling import HEADROOM, truncate
 from fedtsc_node.mpc.shared import Shared, concatenate, stack
@@ -32,18 +32,22 @@ def x_log_x(x: Shared, total: int) -> Shared:
     return multiply(x, logarithm + scale[1])
 
 
-def best_cut(below: Shared, node: Shared, total: int) -> Shared:
+def best_cut(below: Shared, node: Shared, total: int, least: int) -> Shared:
     """For each node, 1 + the index of the cut with the most information gain, or 0 if none has any.
 
-    `below` is (cut, node, class) and `node` is (node, class). The earliest of equals wins.
+    `below` is (cut, node, class) and `node` is (node, class). The earliest of equals wins, and a side
+    with under `least` samples loses.
     """
     below = concatenate([node[None], below])
     sides = stack([below, node - below])
-    terms = x_log_x(concatenate([sides, sides.sum(axis=-1, keepdims=True)], axis=-1), total)
+    sizes = sides.sum(axis=-1)
+    terms = x_log_x(concatenate([sides, sizes[..., None]], axis=-1), total)
     scores = (terms[..., :-1].sum(axis=-1) - terms[..., -1]).sum(axis=0)
+    large_enough = at_least(sizes.narrow(max(total, least).bit_length() + 1), [least])[0]
+    gains = select(both(large_enough[0], large_enough[1]), scores - scores[0])
     # Equal counts differ by rounding alone, and a later cut must win by more than that.
     rounding = 4 * total * (len(_LOG) * below.group.size // 2 + 1)
     indices = Shared.public(below.group, np.arange(len(below))[:, None], _RING)
     return knockout(
-        stack([scores, indices]), lambda earlier, later: is_negative(earlier[0] + rounding - later[0])
+        stack([gains, indices]), lambda earlier, later: is_negative(earlier[0] + rounding - later[0])
     )[1]

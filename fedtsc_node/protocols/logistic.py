@@ -13,7 +13,7 @@ the condition number public, and with it the momentum and every ring size.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,6 +58,7 @@ _PROBES = 64
 _PROBE_BITS = 19
 # The Gram matrix of more series than this would not fit the ring, or a node's memory.
 _MOST_GRAM_ROWS = 2048
+_GRAM_TRACE_BITS = 39
 
 
 @dataclass(frozen=True)
@@ -206,8 +207,10 @@ def _gram_is_cheaper(session: Session, columns: int) -> bool:
 
 def _gram_solver(problem: _Problem) -> tuple[Shared, _Margins]:
     """One product a step, with a matrix that has the centring, step size and intercept folded in."""
-    rows, entry_bits = problem.session.total, 2 * problem.norm_bits
-    gram = problem.whitening.gram(RING_BITS)
+    extra_bits = min(4, (_GRAM_TRACE_BITS - problem.trace_bits) // 2)
+    gram = problem.whitening.gram(RING_BITS, extra_bits)
+    problem = replace(problem, trace_bits=problem.trace_bits + 2 * extra_bits)
+    rows, entry_bits = problem.session.total, 2 * (problem.norm_bits + extra_bits)
     step = _step_size(problem, lambda probes: SplitMatrix.of(gram).times_public(probes, RING_BITS))
     row_means = mean(gram, 0, entry_bits)
     gram = gram - row_means - row_means.T + mean(row_means, 1, entry_bits)

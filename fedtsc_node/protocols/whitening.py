@@ -42,13 +42,13 @@ class Whitening:
     def __call__(self, weights: Shared) -> Shared:
         return self._through(self._directions.T.__matmul__, self._directions.__matmul__)(weights)
 
-    def gram(self, bits: int) -> Shared:
-        """X·(I − AAᵀ)·Xᵀ."""
-        gram = self._features.gram(bits)
+    def gram(self, bits: int, extra_bits: int) -> Shared:
+        """X·(I − AAᵀ)·Xᵀ·4^extra_bits. The difference is small beside its terms, and needs the bits."""
+        gram = self._features.gram(bits) * (1 << 2 * extra_bits)
         if not self._count:
             return gram
         along = self._features.times_private(0, self._own_directions, _FRACTION + 1, bits)
-        return gram - SplitMatrix.of(truncate(along, _FRACTION)).gram(bits)
+        return gram - SplitMatrix.of(truncate(along, _FRACTION - extra_bits)).gram(bits)
 
     def _through(
         self, onto: Callable[[Shared], Shared], back: Callable[[Shared], Shared]

@@ -5,6 +5,7 @@ of words that a party has would be a leak.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ import numpy as np
 from fedtsc_client.errors import DataError
 from fedtsc_client.features.words import BREAKPOINTS, Spectra, Window, Words, weigh
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.limits import DEFAULT_MIN_LEAF_SIZE
 from fedtsc_node.mpc.comparison import at_least
 from fedtsc_node.mpc.ledger import Disclosure
 from fedtsc_node.mpc.opening import reveal
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 # Windows sampled from each series to choose an alphabet, and from all of them at most.
 _SAMPLES_PER_SERIES = 32
 _MOST_SAMPLES = 1 << 17
+_MOST_QUANTILES = 3
 
 
 class Variant:
@@ -43,6 +46,14 @@ class Variant:
         self.words = self.alphabet**self.letters + self.bigram_slots
         default = max(16, 2 * channels) if self.supervised else max(64, min(4 * channels, 256), channels)
         self.windows = parameters.windows or default
+        self._levels: defaultdict[Window, list[np.ndarray]] = defaultdict(list)
+
+    def quantile_levels(self, session: Session, window: Window) -> np.ndarray:
+        """Random levels between the quartiles. Many quantiles of a coefficient would give it away."""
+        fresh = session.public_rng.randint(alphabets.LEVELS // 4, 3 * alphabets.LEVELS // 4 + 1, self.letters)
+        earlier = self._levels[window]
+        earlier.append(fresh if len(earlier) < _MOST_QUANTILES else earlier[-_MOST_QUANTILES])
+        return earlier[-1]
 
 
 def word_features(
@@ -140,16 +151,21 @@ def _alphabets(
         tables.append(alphabets.histograms(spectra.of(window, own)[..., positions], session.codes, classes))
     counts = np.array(tables)
     if variant.supervised:
-        chosen = (
-            np.arange(len(windows))[:, None],
-            alphabets.choose_coefficients(session, counts, total, variant.letters),
+        eligible = np.array([np.arange(variant.candidates) < max(w.length, variant.letters) for w in windows])
+        best = alphabets.choose_coefficients(
+            session, counts, total, variant.letters, eligible.astype(np.int64)
         )
-        coefficients, counts = coefficients[chosen], counts[chosen]
+        chosen = (np.arange(len(windows))[:, None], best)
+        coefficients, counts = coefficients[chosen], counts[chosen].reshape(-1, *counts.shape[2:])
+        # A series gives `samples` windows, so each side of a cut then holds at least this many series.
+        least = samples * min(DEFAULT_MIN_LEAF_SIZE, session.method.words.min_support)
+        cuts = alphabets.information_cuts(session, counts, total, least)
     else:
         session.group.ledger.record(Disclosure.COEFFICIENTS, coefficients.size)
-    choose_cuts = alphabets.information_cuts if variant.supervised else alphabets.quantile_cuts
-    cuts = choose_cuts(session, counts.reshape(-1, *counts.shape[2:]), total)
-    return coefficients, BREAKPOINTS[cuts].reshape(len(windows), variant.letters, -1)
+        levels = np.concatenate([variant.quantile_levels(session, window) for window in windows])
+        cuts = alphabets.quantile_cuts(session, counts.reshape(-1, *counts.shape[2:]), total, levels)
+    breakpoints = np.where(cuts < 0, -np.inf, BREAKPOINTS[cuts])
+    return coefficients, breakpoints.reshape(len(windows), variant.letters, -1)
 
 
 def window_work(session: Session, variant: Variant, windows: int) -> Work:

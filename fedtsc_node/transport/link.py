@@ -1,7 +1,7 @@
 """One party's end of an ordered, job-long conversation with another."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
@@ -24,6 +24,10 @@ class Link:
         self.bytes_sent = 0
         self.rounds = 0
         self._sent_since_receiving = False
+        # A carrier's calls for a failure, and for relayed bytes. A job replaces both.
+        self.on_failure: Callable[[FedTSCError], None] = self.interrupt
+        self.on_relay: Callable[[pb.Relay], None] = lambda _: self.deliver(pb.Frame())
+        self._said_goodbye = False
         self._carrier = threading.Lock()
         self._error: FedTSCError | None = None
         self._inbox: SimpleQueue[pb.Frame | FedTSCError] = SimpleQueue()
@@ -72,16 +76,33 @@ class Link:
             raise JobError(f"{self.peer} sent a frame out of order")
         return getattr(frame, body)
 
+    @property
+    def is_carried(self) -> bool:
+        return self._carrier.locked()
+
     def claim(self) -> Self:
         """A link has one carrier, so a second call for it is refused."""
         if not self._carrier.acquire(blocking=False):
             raise JobError(f"{self.peer} is connected to this job already")
         return self
 
-    def deliver(self, frame: pb.Frame | FedTSCError) -> None:
-        """Queue a frame, or an error that is raised once the earlier frames are read."""
+    def relay(self, party: str, data: bytes) -> None:
+        """Send bytes that belong to another pair's conversation. Safe from any thread."""
         if self._error is None:
-            self._inbox.put(frame)
+            self._outbox.put(pb.Frame(relay=pb.Relay(party=party, data=data)))
+
+    def deliver(self, frame: pb.Frame) -> None:
+        if frame.HasField("failure"):
+            self.on_failure(codec.decode_error(frame.failure))
+        elif frame.HasField("relay"):
+            self.on_relay(frame.relay)
+        elif self._error is None:
+            self._said_goodbye = frame.HasField("goodbye")
+            self._inbox.put(JobError(f"{self.peer} left the job early") if self._said_goodbye else frame)
+
+    def carrier_ended(self, cause: str) -> None:
+        if not self._said_goodbye:
+            self.on_failure(JobError(cause))
 
     def outgoing(self) -> Iterator[pb.Frame]:
         return iter(self._outbox.get, None)

@@ -1,0 +1,44 @@
+"""The `fedtsc` command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fedtsc_client import __version__
+from fedtsc_client.errors import DataError, JobError, RefusedError, SetupError
+from fedtsc_node.cli import data, jobs, node
+from fedtsc_node.cli.common import FILE
+
+_EXIT_CODES = {DataError: 3, RefusedError: 4, JobError: 5, SetupError: 6, OSError: 7}
+_EPILOG = """Exit codes: 1 a check failed or the command was interrupted, 2 wrong usage, 3 unusable data or
+parameters, 4 a party refused, 5 a party failed or is unreachable, 6 the node is not set up or not running,
+7 a file cannot be read or written."""
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except BrokenPipeError:
+            raise
+        except tuple(_EXIT_CODES) as error:
+            click.echo(f"Error: {error}", err=True)
+            context.exit(next(code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)))
+
+
+@click.group(cls=_Commands, commands=[node.node, node.peers, data.data, jobs.jobs], epilog=_EPILOG)
+@click.version_option(__version__)
+def main() -> None:
+    """Train a time series classifier with other organisations, without sharing data."""
+
+
+@main.command()
+@click.argument("files", nargs=-1, type=FILE, metavar="[TRAIN TEST]")
+def demo(files: tuple[Path, ...]) -> None:
+    """Split a data set over three daemons, and compare training alone, federated and pooled."""
+    if len(files) not in (0, 2):
+        raise click.UsageError("give both a TRAIN and a TEST file, or neither")
+    from fedtsc_node.demo import run_demo
+
+    run_demo(files)

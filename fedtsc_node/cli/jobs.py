@@ -1,0 +1,114 @@
+"""`fedtsc jobs`: the jobs in a node's audit log, and decisions on those that are running."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fedtsc_client.errors import DataError, JobError, SetupError
+from fedtsc_node.cli.common import folder_argument, open_folder, say
+
+_job_argument = click.argument("job")
+
+
+def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
+    """Each job's request, openings and state, oldest first."""
+    from fedtsc_client.connection import connect
+
+    jobs: dict[str, dict[str, Any]] = {}
+    running = {}
+    with suppress(SetupError, JobError):
+        running = connect(folder).running()
+    for entry in open_folder(folder).audit.entries():
+        if entry["event"] == "request":
+            jobs[entry["job"]] = entry | {"openings": {}, "state": running.get(entry["job"], "interrupted")}
+        elif (job := jobs.get(entry["job"])) and entry["event"] == "opening":
+            job["openings"][entry["name"]] = entry["audience"]
+        elif job and entry["event"] == "outcome" and "reason" not in job:
+            job |= {"state": entry["outcome"], "reason": entry["reason"], "bytes_sent": entry["bytes_sent"]}
+    return jobs
+
+
+def _find(folder: Path, beginning: str) -> dict[str, Any]:
+    matches = [job for job_id, job in _jobs(folder).items() if job_id.startswith(beginning)]
+    if len(matches) != 1:
+        raise DataError(
+            f"{len(matches)} jobs have an id that begins with {beginning!r}; see: fedtsc jobs list"
+        )
+    return matches[0]
+
+
+def _decide(folder: Path, beginning: str, action: str) -> None:
+    from fedtsc_client.connection import connect
+    from fedtsc_client.wire import fedtsc_pb2 as pb
+
+    job, connection = _find(folder, beginning), connect(folder)
+    if job["job"] not in connection.running():
+        raise DataError(f"that job is not running: it is {job['state']}")
+    connection.decide(job["job"], getattr(pb.Decision, action))
+
+
+@click.group()
+def jobs() -> None:
+    """List, show, approve and cancel jobs. JOB is an id, or its beginning."""
+
+
+@jobs.command("list")
+@folder_argument
+@click.option("--json", "as_json", is_flag=True, help="Print everything that the audit log has on each job.")
+def list_jobs(folder: Path, as_json: bool) -> None:
+    """Show every job, oldest first."""
+    found = [job for job in _jobs(folder).values() if not job["dry_run"]]
+    if as_json:
+        return click.echo(json.dumps(found))
+    for job in found:
+        say(f"{job['job'][:12]}\t{job['time'][:19]}Z\t{job['initiator']}\t{job['dataset']}\t{job['state']}")
+
+
+@jobs.command()
+@folder_argument
+@_job_argument
+def show(folder: Path, job: str) -> None:
+    """Show who asked for what, what it reveals to whom, and how it ended."""
+    from fedtsc_client.connection import connect
+
+    found = _find(folder, job)
+    say(f"Job {found['job']}: {found['state']}" + (f" ({found['reason']})" if found.get("reason") else ""))
+    say(
+        f"{found['initiator']} asked at {found['time']} to train on {found['dataset']!r} "
+        f"with {', '.join(found['parties'])}."
+    )
+    say(f"Method: {json.dumps(found['method'])}\nIt reveals no series and no labels. Who learns what:")
+    for line in found["would_reveal"]:
+        say(f"  {line}")
+    say(f"Opened so far: {', '.join(found['openings']) or 'nothing'}")
+    for peer, sent in found.get("bytes_sent", {}).items():
+        say(f"Sent to {peer}: {sent:,} bytes")
+    if (model := connect(folder).model_path(found["job"])).exists():
+        say(f"Model: {model}")
+
+
+@jobs.command()
+@folder_argument
+@_job_argument
+def cancel(folder: Path, job: str) -> None:
+    """Stop a job on every party."""
+    _decide(folder, job, "CANCEL")
+
+
+@jobs.command()
+@folder_argument
+@_job_argument
+def approve(folder: Path, job: str) -> None:
+    """Let a waiting job start."""
+    _decide(folder, job, "APPROVE")
+
+
+@jobs.command()
+@folder_argument
+@_job_argument
+def deny(folder: Path, job: str) -> None:
+    """Refuse a waiting job."""
+    _decide(folder, job, "DENY")

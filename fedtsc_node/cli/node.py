@@ -1,0 +1,131 @@
+"""`fedtsc node` and `fedtsc peers`."""
+
+from pathlib import Path
+
+import click
+
+from fedtsc_node.cli.common import FILE, folder_argument, open_folder, say
+from fedtsc_node.limits import DEFAULT_MEMORY_GB, METHODS
+
+
+@click.group()
+def node() -> None:
+    """Make, run and check this organisation's node."""
+
+
+@node.command()
+@folder_argument
+@click.option("--name", required=True, help="How the other parties know this one.")
+@click.option("--address", metavar="HOST:PORT", help="Where the others reach it. Leave out to only dial out.")
+@click.option("--listen", metavar="HOST:PORT", help="Where it listens, if that differs from the address.")
+@click.option(
+    "--memory-gb",
+    type=click.FloatRange(0.5),
+    default=DEFAULT_MEMORY_GB,
+    show_default=True,
+    help="Jobs that may need more are refused.",
+)
+def init(folder: Path, name: str, address: str | None, listen: str | None, memory_gb: float) -> None:
+    """Make the node's keys and its public card."""
+    from fedtsc_node.folder import NodeFolder
+
+    NodeFolder.create(folder, name, listen or address or "127.0.0.1:0", address or "", memory_gb)
+    _show_card(folder, "")
+
+
+@node.command()
+@folder_argument
+@click.option("--address", metavar="HOST:PORT", help="A new address for the card.")
+def renew(folder: Path, address: str | None) -> None:
+    """Replace the node's keys. Jobs fail until every peer has the new card."""
+    open_folder(folder).renew(address)
+    _show_card(folder, ", who add it with --renewed")
+
+
+def _show_card(folder: Path, how: str) -> None:
+    from fedtsc_node.folder import CARD
+
+    say(
+        f"Send {folder / CARD} to the other parties{how}. "
+        f"Its fingerprint is\n{open_folder(folder).card().fingerprint}"
+    )
+
+
+@node.command()
+@folder_argument
+def serve(folder: Path) -> None:
+    """Run the daemon until SIGTERM or Ctrl-C."""
+    from fedtsc_node import daemon
+
+    own = open_folder(folder)
+    daemon.serve(own, lambda address: say(f"{own.name} is serving on {address}"))
+
+
+@node.command()
+@folder_argument
+@click.option(
+    "--dataset", default="", help="Also check that this node may train on the peers' set of this name."
+)
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    default=METHODS[0],
+    show_default=True,
+    help="The method to ask about.",
+)
+def check(folder: Path, dataset: str, method: str) -> None:
+    """Test the folder, certificates, links, versions, permissions and schemas."""
+    from fedtsc_node.preflight import check_node
+
+    problems = 0
+    for subject, problem in check_node(open_folder(folder), dataset, method):
+        say(f"PROBLEM  {subject}: {problem}" if problem else f"ok       {subject}")
+        problems += bool(problem)
+    raise SystemExit(min(problems, 1))
+
+
+@node.command()
+@folder_argument
+def health(folder: Path) -> None:
+    """Ask the daemon's standard gRPC health service."""
+    from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+    from fedtsc_client.connection import connect
+
+    with connect(folder).channel() as channel:
+        answer = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=10)
+    say(answer.ServingStatus.Name(answer.status))
+
+
+@click.group()
+def peers() -> None:
+    """The other parties that this node knows."""
+
+
+@peers.command()
+@folder_argument
+@click.argument("card", type=FILE)
+@click.option("--renewed", is_flag=True, help="Replace a known party's certificate, keeping its permissions.")
+def add(folder: Path, card: Path, renewed: bool) -> None:
+    """Trust the party on a card."""
+    from fedtsc_node.identity import Card
+
+    peer = Card.read(card)
+    open_folder(folder).add_peer(peer, renewed)
+    say(f"Added {peer.name}. Have them read out their fingerprint, which must be\n{peer.fingerprint}")
+
+
+@peers.command("list")
+@folder_argument
+def list_peers(folder: Path) -> None:
+    """Show each peer's name, address and fingerprint."""
+    for card in open_folder(folder).peers().values():
+        say(f"{card.name}\t{card.address or 'dials out only'}\t{card.fingerprint}")
+
+
+@peers.command()
+@folder_argument
+@click.argument("name")
+def remove(folder: Path, name: str) -> None:
+    """Stop trusting a party, and withdraw its permissions."""
+    open_folder(folder).remove_peer(name)

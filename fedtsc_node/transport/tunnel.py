@@ -1,0 +1,90 @@
+"""Carries a link between two partners through P0, inside their own TLS session."""
+
+import ssl
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from google.protobuf.message import DecodeError
+
+from fedtsc_client.errors import JobError
+from fedtsc_client.wire import codec
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.transport.link import Link
+
+_LENGTH_BYTES = 4
+_LONGEST_FRAME = 2 * codec.CHUNK_BYTES
+
+
+class Tunnel:
+    """`send` takes ciphertext towards the peer, and `feed` gets what comes back.
+
+    The calling side starts the handshake with `feed(b"")`.
+    """
+
+    def __init__(
+        self, link: Link, own: tuple[Path, Path], pinned: bytes, send: Callable[[bytes], None], calling: bool
+    ) -> None:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT if calling else ssl.PROTOCOL_TLS_SERVER)
+        context.minimum_version, context.check_hostname = ssl.TLSVersion.TLSv1_3, False
+        context.verify_mode = ssl.CERT_REQUIRED
+        context.load_cert_chain(*own)
+        context.load_verify_locations(cadata=pinned.decode())
+        self._link, self._send, self._pinned = link.claim(), send, ssl.PEM_cert_to_DER_cert(pinned.decode())
+        self._incoming, self._outgoing, self._plain = ssl.MemoryBIO(), ssl.MemoryBIO(), bytearray()
+        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_side=not calling)
+        self._lock = threading.Lock()
+        self._writer = threading.Thread(target=self._write, daemon=True)
+        self._secured = False
+
+    def feed(self, ciphertext: bytes) -> None:
+        try:
+            with self._lock:
+                self._incoming.write(ciphertext)
+                with suppress(ssl.SSLWantReadError):
+                    self._shake_hands()
+                    while piece := self._tls.read(_LONGEST_FRAME):
+                        self._plain += piece
+                self._flush()
+            self._deliver_frames()
+        except (ssl.SSLError, DecodeError):
+            self._link.on_failure(
+                JobError(f"the TLS session with {self._link.peer}, relayed by P0, is not valid")
+            )
+
+    def drain(self) -> None:
+        """Wait until a closed link's last frames are on their way."""
+        if self._secured:
+            self._writer.join()
+
+    def _shake_hands(self) -> None:
+        if not self._secured:
+            self._tls.do_handshake()
+            if self._tls.getpeercert(binary_form=True) != self._pinned:
+                raise ssl.SSLError
+            self._writer.start()
+            self._secured = True
+
+    def _deliver_frames(self) -> None:
+        while len(self._plain) >= _LENGTH_BYTES:
+            end = _LENGTH_BYTES + int.from_bytes(self._plain[:_LENGTH_BYTES])
+            if end > _LONGEST_FRAME:
+                raise DecodeError
+            if len(self._plain) < end:
+                return
+            self._link.deliver(pb.Frame.FromString(bytes(self._plain[_LENGTH_BYTES:end])))
+            del self._plain[:end]
+
+    def _write(self) -> None:
+        # A broken session has been reported by `feed`.
+        with suppress(ssl.SSLError):
+            for frame in self._link.outgoing():
+                encoded = frame.SerializeToString()
+                with self._lock:
+                    self._tls.write(len(encoded).to_bytes(_LENGTH_BYTES) + encoded)
+                    self._flush()
+
+    def _flush(self) -> None:
+        if ciphertext := self._outgoing.read():
+            self._send(ciphertext)
