@@ -4,7 +4,7 @@ STUB_TOOLS := .venv-stubs/bin
 STUBS_TO ?= .
 KERNELS := $(shell find fedtsc_client fedtsc_node -name '*.pyx')
 
-.PHONY: install demo test lint stubs check-stubs
+.PHONY: install demo test bench lint stubs check-stubs
 
 install: .venv/installed
 
@@ -19,6 +19,18 @@ demo: install
 # The fault tests mostly wait, so they overlap well with the others.
 test: install
 	$(BIN)/pytest -n 3 --dist loadfile
+
+# DATA is the folder of public data sets that docs/performance.md describes. GRID narrows speed.py.
+bench: install .venv-spu/installed
+	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder [GRID='--inputs GunPoint --parties 3']"; exit 2; }
+	$(BIN)/python benchmarks/kernels.py .venv-spu/bin/python
+	$(BIN)/python benchmarks/targets.py $(DATA)
+	$(BIN)/python benchmarks/speed.py $(DATA) $(GRID)
+
+.venv-spu/installed:
+	$(PYTHON) -m venv .venv-spu
+	.venv-spu/bin/pip install --quiet spu==0.9.5
+	touch $@
 
 lint: install
 	$(BIN)/ruff check .

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fedtsc_client.interval_classifier import FedIntervalClassifier as FedIntervalClassifier
     from fedtsc_client.loading import load_model as load_model
     from fedtsc_client.readers import read_dataset as read_dataset
+    from fedtsc_client.readers import read_file as read_file
     from fedtsc_client.shapelet_classifier import FedShapeletClassifier as FedShapeletClassifier
     from fedtsc_client.weasel_classifier import FedWeaselClassifier as FedWeaselClassifier
 
@@ -31,6 +32,7 @@ _HOMES = {
     "SetupError": "errors",
     "load_model": "loading",
     "read_dataset": "readers",
+    "read_file": "readers",
     "FedEnsembleClassifier": "ensemble_classifier",
     "FedWeaselClassifier": "weasel_classifier",
     "FedIntervalClassifier": "interval_classifier",

@@ -1,5 +1,6 @@
 """The federated ensemble of shapelets, intervals and words."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from fedtsc_client import methods
 from fedtsc_client.base import FederatedClassifier
 from fedtsc_client.connection import Connection
-from fedtsc_client.heads import LinearHead
+from fedtsc_client.heads import LinearHead, for_every_class
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 
@@ -53,11 +54,12 @@ class FedEnsembleClassifier(FederatedClassifier):
         """
         series, head = self._check_series(X), self.head_
         assert isinstance(head, LinearHead)
-        parts, start = {}, 0
-        for family in self.features_:
-            features = family.in_blocks(family.transform, series)
-            stop = start + features.shape[1]
-            parts[family.kind] = LinearHead(head.weights[start:stop], 0 * head.intercepts).scores(features)
-            start = stop
-        parts["intercept"] = head.scores(np.zeros((1, start))).repeat(len(series), axis=0)
-        return {name: scores[:, self._class_order] for name, scores in parts.items()}
+        ends = np.cumsum([0, *map(len, self.features_)])
+
+        def by_family(features: np.ndarray) -> np.ndarray:
+            parts = [for_every_class(features[:, a:b] @ head.weights[a:b]) for a, b in pairwise(ends)]
+            return np.hstack([*parts, head.scores(0 * features)])
+
+        names = [*(family.kind for family in self.features_), "intercept"]
+        scores = np.split(self._head_scores(series, by_family), len(names), axis=1)
+        return {name: part[:, self._class_order] for name, part in zip(names, scores, strict=True)}

@@ -2,6 +2,8 @@
 
 import math
 import numbers
+import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,6 +31,21 @@ def describe(label: Any) -> pb.Label:
     return pb.Label(name=label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label))
 
 
+def fold(name: str) -> str:
+    """What is left of a name without its case and spaces, with a whole number in its plainest form."""
+    squeezed = "".join(unicodedata.normalize("NFC", name).casefold().split())
+    return re.sub(r"^(-?\d+)[.,]0*$", r"\1", squeezed)
+
+
+def find(name: str, known: Sequence[str]) -> int | None:
+    """The place of the same name or, failing that, of one that folds to the same."""
+    for same in (lambda other: other == name, lambda other: fold(other) == fold(name)):
+        for place, other in enumerate(known):
+            if same(other):
+                return place
+    return None
+
+
 def as_label_array(labels: Any) -> np.ndarray:
     """One label a series, each of the type that it was given in."""
     if hasattr(labels, "__array__"):
@@ -51,6 +68,10 @@ def encode(labels: np.ndarray, owner: str) -> tuple[np.ndarray, list[pb.Label]]:
             raise DataError(f"{owner}: series {row} has no label")
         description = describe(label)
         names.append(described.setdefault(description.name, description).name)
+    if len(described) > max(10, len(names) // 2) and any(
+        d.kind == pb.Label.REAL and "." in d.name for d in described.values()
+    ):
+        raise DataError(f"{owner}: Unknown label type: the labels are continuous numbers, not classes")
     order = {name: code for code, name in enumerate(sorted(described))}
     return np.array([order[name] for name in names], np.int32), [described[name] for name in order]
 

@@ -58,12 +58,15 @@ def interval_parameters(features: Any, keep: Any) -> pb.IntervalParameters:
     return pb.IntervalParameters(statistics=statistics, keep=real("keep", keep, 0.001, 1))
 
 
-def word_parameters(variant: Any, windows: Any, most: Any, min_support: Any) -> pb.WordParameters:
+def word_parameters(
+    variant: Any, windows: Any, most: Any, min_support: Any, min_side: Any = 3
+) -> pb.WordParameters:
     return pb.WordParameters(
         variant=one_of("variant", variant, pb.WordParameters.Variant),
         windows=0 if windows is None else whole("n_windows", windows, 1, 4096),
         most=whole("max_words", most, 1, 50_000),
         min_support=whole("min_support", min_support, 1, 100_000),
+        min_side=whole("min_samples_leaf", min_side, 1, 50_000),
     )
 
 
@@ -105,7 +108,7 @@ def check_method(method: pb.Method) -> None:
     if method.HasField("intervals"):
         interval_parameters(intervals.statistics, intervals.keep)
     if method.HasField("words"):
-        word_parameters(words.variant, words.windows or None, words.most, words.min_support)
+        word_parameters(words.variant, words.windows or None, words.most, words.min_support, words.min_side)
     if method.HasField("forest"):
         forest_parameters(forest.trees, forest.depth, forest.splits or "auto", forest.min_leaf)
     else:

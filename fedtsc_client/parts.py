@@ -1,9 +1,9 @@
 """The pieces of a fitted model, each a record of arrays that travels as one protobuf message."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from importlib import import_module
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -34,14 +34,55 @@ class Part:
         raise DataError(f"this version of FedTSC does not know the model part {message.kind!r}")
 
 
+class Mark(NamedTuple):
+    """Some samples of one channel."""
+
+    channel: int
+    samples: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Features(Part):
-    def transform(self, series: np.ndarray) -> np.ndarray:
-        """From (series, channels, time) to (series, features)."""
+    # Each channel's pooled median and interquartile range.
+    centres: np.ndarray
+    spreads: np.ndarray
+
+    # Whether only the first samples of a series longer than the trained ones can be used.
+    has_fixed_length: ClassVar[bool] = False
+
+    def __len__(self) -> int:
         raise NotImplementedError
 
-    def names(self) -> list[str]:
+    def __bool__(self) -> bool:
+        return True
+
+    def transform(self, series: np.ndarray) -> np.ndarray:
+        """From (series, channels, time), with no gaps, to (series, features)."""
+        raise NotImplementedError
+
+    def names(self, channels: Sequence[str]) -> list[str]:
         """What each feature is, in words."""
         raise NotImplementedError
+
+    def readings(self, series: np.ndarray) -> np.ndarray:
+        """The features of a batch of one series, unscaled and unclipped."""
+        raise NotImplementedError
+
+    def natural(self, feature: int, value: float) -> float:
+        """A feature's value on the scale of its readings."""
+        raise NotImplementedError
+
+    def locate(self, series: np.ndarray, feature: int, value: float) -> list[Mark]:
+        """Where a feature of this value lies on one series, if anywhere."""
+        raise NotImplementedError
+
+    def home(self, feature: int) -> tuple[int, slice]:
+        """The channel and samples that a feature belongs to, whatever the series."""
+        raise NotImplementedError
+
+    def outline(self, feature: int) -> np.ndarray:
+        """The shape that a feature looks for. Empty if it has none."""
+        return np.empty(0)
 
     @staticmethod
     def in_blocks(function: Callable[[np.ndarray], np.ndarray], series: np.ndarray) -> np.ndarray:
@@ -51,6 +92,17 @@ class Features(Part):
 
 
 class Head(Part):
-    def probabilities(self, features: np.ndarray) -> np.ndarray:
+    def scores(self, features: np.ndarray) -> np.ndarray:
         """From (series, features) to (series, classes)."""
+        raise NotImplementedError
+
+    def probabilities(self, features: np.ndarray) -> np.ndarray:
+        return self.scores(features)
+
+    def contributions(self, features: np.ndarray, column: int) -> tuple[float, np.ndarray]:
+        """A base, and a part for each feature, that add up to one series' score for one class."""
+        raise NotImplementedError
+
+    def effects(self, feature_count: int) -> np.ndarray:
+        """For each (feature, class), how far a high value raises the class's score."""
         raise NotImplementedError

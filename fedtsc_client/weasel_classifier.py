@@ -23,6 +23,8 @@ class FedWeaselClassifier(FederatedClassifier):
         The cap on the vocabulary. Past it, words are chosen by chi-squared.
     min_support : int
         Pooled series that a kept word must occur in. Partners refuse under 5 unless their owners allow it.
+    min_samples_leaf : int
+        For "paper": series on each side of a breakpoint, with the same floor as in forests.
     time_strategy : {"predicted", "longest"}
         How a time contract foresees the next windows' time: by a model fitted to the earlier windows,
         or as the longest so far.
@@ -40,6 +42,7 @@ class FedWeaselClassifier(FederatedClassifier):
         n_windows: int | None = None,
         max_words: int = 4096,
         min_support: int = 5,
+        min_samples_leaf: int = 3,
         n_steps: int | None = None,
         penalty: float = methods.LEAST_PENALTY,
         time_limit: float | None = None,
@@ -51,7 +54,9 @@ class FedWeaselClassifier(FederatedClassifier):
 
     def _method(self) -> pb.Method:
         return pb.Method(
-            words=methods.word_parameters(self.variant, self.n_windows, self.max_words, self.min_support),
+            words=methods.word_parameters(
+                self.variant, self.n_windows, self.max_words, self.min_support, self.min_samples_leaf
+            ),
             linear=methods.linear_parameters(self.n_steps, self.penalty),
             contract=methods.time_contract(self.time_limit, self.time_strategy),
         )

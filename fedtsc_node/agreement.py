@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from fedtsc_client import labels
 from fedtsc_client.connection import JOB_ID_BYTES
 from fedtsc_client.errors import DataError, RefusedError
 from fedtsc_client.methods import check_method
-from fedtsc_client.series import LabelledSeries
+from fedtsc_client.series import LabelledSeries, in_channel_order, true_lengths
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.folder import NodeFolder
 from fedtsc_node.limits import MOST_CLASSES, MOST_PARTIES
-from fedtsc_node.protocols.session import pooled_classes
+from fedtsc_node.protocols.session import place_among, pooled_classes
 from fedtsc_node.sizing import limits_passed, memory_needed
 
 PROTOCOL_VERSION = 1
@@ -20,14 +23,46 @@ def declare(party: str, data: LabelledSeries, also: Iterable[pb.Label] = ()) -> 
     if len(data.classes) > MOST_CLASSES:
         raise DataError(f"{party} has more than {MOST_CLASSES} classes; are its labels continuous values?")
     series, channels, length = data.values.shape
+    lengths = true_lengths(data.values)
+    ragged = bool(series and lengths.min() < length)
+    if ragged:
+        # The next of four steps in each doubling, so that the longest series' length stays private.
+        unit = max(4, 1 << int(lengths.max()).bit_length() >> 3)
+        length = -(-lengths.max() // unit) * unit
     classes = {label.name: label for label in (*data.classes, *also)}
     return pb.Declaration(
         party=party,
         series=series,
         channels=channels,
         length=length,
-        classes=[classes[n] for n in sorted(classes)],
+        classes=[classes[name] for name in sorted(classes)],
+        ragged=ragged,
+        channel_names=data.channels,
     )
+
+
+def conform(party: str, data: LabelledSeries, offer: pb.Offer) -> LabelledSeries:
+    """A partner's data with its channels in P0's order, and its classes in P0's spelling."""
+    values = in_channel_order(data.values, data.channels, offer.channel_names, party)
+    classes = list(offer.classes)
+    places = [place_among(label, classes) for label in data.classes]
+    used, codes = np.unique(np.array(places)[data.codes], return_inverse=True)
+    channels = offer.channel_names if data.channels and offer.channel_names else data.channels
+    return LabelledSeries(values, codes, [classes[place] for place in used], list(channels))
+
+
+def check_overlap(party: str, own: list[str], shown: list[str], offer: pb.Offer) -> None:
+    """Lists with little in common usually name the same classes in two ways. Only `shown` may be sent."""
+    theirs = [label.name for label in offer.classes]
+    common, fewest = (
+        len({labels.find(name, theirs) for name in own} - {None}),
+        min(len(set(own)), len(theirs)),
+    )
+    if fewest > 1 and 2 * common < fewest:
+        raise DataError(
+            f"the classes barely overlap: {offer.members[0].name} has {theirs}, and {party} has {shown}. "
+            f"Rename them or, if they do differ, have {party} declare the others' classes too"
+        )
 
 
 def check_offer(offer: pb.Offer, party: str) -> None:
@@ -54,11 +89,14 @@ def check_job(job: pb.Job, folder: NodeFolder) -> None:
             problems.append(
                 f"{party.party} has {party.channels} channel(s), but {first.party} has {first.channels}"
             )
-        if party.length != first.length:
+        if party.length != first.length and not any(other.ragged for other in job.parties):
             problems.append(
                 f"{party.party} has series of length {party.length}, but {first.party} of {first.length}"
             )
-    if len(pooled_classes(job)) < 2:
+    named = {party.party: list(party.channel_names) for party in job.parties if party.channel_names}
+    if len({tuple(map(labels.fold, names)) for names in named.values()}) > 1:
+        problems.append(f"the channels' names or order differ: {named}")
+    if len(pooled_classes(job)) < 2 and not job.offer.dry_run:
         names = ", ".join(party.party for party in job.parties)
         problems.append(f"the series of {names} have only one class, and a classifier needs two")
 

@@ -29,6 +29,9 @@ class Terms:
         initiator, method = parties[0], offer.method
         most, strangers = self.allowed.get(initiator), set(parties) - {owner, *self.parties, *self.allowed}
         barred = [name for name in methods_of(method) if name not in self.methods]
+        smallest_side = method.forest.min_leaf if method.HasField("forest") else self.min_leaf_size
+        if method.words.variant == pb.WordParameters.PAPER:
+            smallest_side = method.words.min_side
         rules = [
             ("allow", initiator not in self.allowed, f"it has no such data set that {initiator} may use"),
             (
@@ -45,7 +48,7 @@ class Terms:
             ),
             (
                 "min-leaf-size",
-                method.HasField("forest") and method.forest.min_leaf < self.min_leaf_size,
+                smallest_side < self.min_leaf_size,
                 f"min_samples_leaf must be at least {self.min_leaf_size}",
             ),
             (
@@ -71,7 +74,6 @@ def methods_of(method: pb.Method) -> list[str]:
 
 def in_plain_words(offer: pb.Offer) -> list[str]:
     """What the job would reveal, and to whom."""
-    names = [member.name for member in offer.members]
-    return [
-        f"{', '.join(entry.audience(names))}: {entry.meaning}" for entry in Disclosure.of_method(offer.method)
-    ]
+    names = [member.name[:60] for member in offer.members[: limits.MOST_PARTIES]]
+    shown = [Disclosure.JOB, Disclosure.SCHEMAS] if offer.dry_run else Disclosure.of_method(offer.method)
+    return [f"{', '.join(entry.audience(names))}: {entry.meaning}" for entry in shown]

@@ -46,6 +46,7 @@ def propose(folder: NodeFolder, request: pb.FitRequest, data: LabelledSeries | N
         public_seed=_seed(b"public", request) % 2**64,
         classes=agreement.declare(folder.name, data).classes if data else [],
         dry_run=request.dry_run,
+        channel_names=data.channels if data else [],
     )
     agreement.check_offer(offer, folder.name)
     return offer
@@ -96,6 +97,8 @@ def _agree(job: Job, data: LabelledSeries | None, progress: Progress) -> tuple[p
             left_out.append(partner)
     if described := [party for party in agreed.parties if party.series]:
         agreement.check_job(pb.Job(offer=job.offer, parties=described), job.folder)
+    if not job.offer.dry_run:
+        job.take_slot()
     for link in job.links.values():
         link.send_frame(pb.Frame(job=agreed))
     return agreed, left_out

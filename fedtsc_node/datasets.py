@@ -28,7 +28,9 @@ def hold_back(data: LabelledSeries, min_class_size: int) -> tuple[LabelledSeries
     rows = kept[data.codes]
     classes = [label for label, keep in zip(data.classes, kept, strict=True) if keep]
     held = [label.name for label, keep in zip(data.classes, kept, strict=True) if not keep]
-    return LabelledSeries(data.values[rows], (np.cumsum(kept) - 1)[data.codes[rows]], classes), held
+    return LabelledSeries(
+        data.values[rows], (np.cumsum(kept) - 1)[data.codes[rows]], classes, data.channels
+    ), held
 
 
 class Datasets:

@@ -6,30 +6,33 @@ from pathlib import Path
 import click
 
 from fedtsc_client.errors import DataError
-from fedtsc_client.readers import read_dataset
-from fedtsc_client.series import LabelledSeries
+from fedtsc_client.readers import read_file
+from fedtsc_client.series import in_channel_order
 from fedtsc_client.shapelet_classifier import FedShapeletClassifier
 from fedtsc_node.trial import deal, run_trial
 
 _PARTIES = 3
 
 
-def run_demo(files: Sequence[Path]) -> None:
+def run_demo(files: Sequence[Path], report_path: Path) -> None:
     if files:
-        name, (train, test) = files[0].name, map(read_dataset, files)
+        name, (X, y, channels), test_file = files[0].name, read_file(files[0]), read_file(files[1])
+        test = (list(in_channel_order(test_file.X, test_file.channels, channels, str(files[1]))), test_file.y)
     else:
         from aeon.datasets import load_gunpoint
 
-        name = "GunPoint (hand motions, from the UCR archive)"
-        train, test = load_gunpoint(split="train"), load_gunpoint(split="test")
-    shape = LabelledSeries.check(*train, "TRAIN").values.shape
-    if LabelledSeries.check(*test, "TEST").values.shape[1:] != shape[1:]:
-        raise DataError("TRAIN and TEST differ in their length or their number of channels")
-    if shape[0] < _PARTIES:
-        raise DataError(f"TRAIN needs at least {_PARTIES} series to split")
+        name, (X, y), test = (
+            "GunPoint (hand motions, from the UCR archive)",
+            load_gunpoint("train"),
+            load_gunpoint("test"),
+        )
+    if len(test[0][0]) != X.shape[1]:
+        raise DataError("TRAIN and TEST differ in their number of channels")
+    if y is None or len(y) < _PARTIES:
+        raise DataError(f"TRAIN needs at least {_PARTIES} labelled series to split")
 
-    click.echo(f"{name}: {shape[0]} series dealt to {_PARTIES} daemons, {len(test[1])} kept for testing\n")
-    trial = run_trial(FedShapeletClassifier(random_state=0), deal(*train, _PARTIES))
+    click.echo(f"{name}: {len(y)} series dealt to {_PARTIES} daemons, {len(test[0])} kept for testing\n")
+    trial = run_trial(FedShapeletClassifier(random_state=0), deal(X, y, _PARTIES))
     click.echo(f"{'':10} {'series':>7} {'accuracy':>9} {'time':>9} {'traffic':>11}")
     for way, model in trial._asdict().items():
         report = model.report_
@@ -40,3 +43,5 @@ def run_demo(files: Sequence[Path]) -> None:
     click.echo("\nThe federated job disclosed only:")
     for opening in trial.federated.report_.openings:
         click.echo(f"  {opening.name}, to {', '.join(opening.audience)}")
+    trial.federated.html_report(*test, alone=trial.alone).save(report_path)
+    click.echo(f"\nExplanations are in {report_path}")

@@ -60,10 +60,9 @@ class NodeFolder:
         write_atomically(path / SETTINGS, json.dumps(settings, indent=2).encode())
         return cls(path)
 
-    def renew(self, address: str | None = None) -> None:
+    def renew(self) -> None:
         """New keys and a new card, which every peer must add again."""
-        address = self.card().address if address is None else address and check_address(address)
-        _write_keys(self.path, self.name, address, new_credentials())
+        _write_keys(self.path, self.name, self.card().address, new_credentials())
 
     def card(self) -> Card:
         return Card.read(self.path / CARD)

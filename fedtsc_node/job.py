@@ -1,10 +1,11 @@
 """One job on one node: its links, its failure, its audit trail, and its run of the protocols."""
 
+import gc
 import logging
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -13,7 +14,7 @@ from google.protobuf.json_format import MessageToDict
 from fedtsc_client.errors import FedTSCError, JobError, RefusedError
 from fedtsc_client.series import LabelledSeries
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_node.consent import in_plain_words
+from fedtsc_node.consent import Terms, in_plain_words
 from fedtsc_node.limits import APPROVAL_HOURS, MOST_PARTIES
 from fedtsc_node.meter import Meter
 from fedtsc_node.mpc.group import Group
@@ -21,8 +22,10 @@ from fedtsc_node.mpc.ledger import Disclosure, Ledger
 from fedtsc_node.node import Node
 from fedtsc_node.protocols.session import Progress, Session
 from fedtsc_node.protocols.training import train
-from fedtsc_node.transport.link import Link
+from fedtsc_node.transport.link import MOST_QUEUED_FRAMES, Link
 from fedtsc_node.transport.tunnel import Tunnel
+
+_FRAMES_BEFORE_ACCEPTANCE = 4
 
 log = logging.getLogger("fedtsc")
 
@@ -38,12 +41,14 @@ class Job:
         if initiator:
             self.links[initiator.peer] = initiator
         for link in self.links.values():
-            link.on_failure = self.abort
+            link.on_failure, link.most_queued = self.abort, _FRAMES_BEFORE_ACCEPTANCE
         self.tunnels: dict[str, Tunnel] = {}
         self.ledger = Ledger(self.names, self._record_opening)
         self.meter = Meter(self.links.values(), "agreeing the job")
         self.error: FedTSCError | None = None
-        self.awaits_approval = False
+        self.awaits_approval = self._approved = False
+        self.terms = Terms()
+        self._held = ExitStack()
         self._decided, self._lock = threading.Event(), threading.Lock()
 
     def abort(self, error: FedTSCError) -> None:
@@ -72,7 +77,10 @@ class Job:
                 f"{self.node.name}'s operator did not approve the job within {APPROVAL_HOURS} hours"
             )
         self.raise_if_aborted()
-        self.awaits_approval = False
+        self.awaits_approval, self._approved = False, True
+
+    def take_slot(self) -> None:
+        self._held.enter_context(self.node.slot())
 
     def audit(self, event: str, **fields: Any) -> None:
         self.folder.audit.write(self.id, event, **fields)
@@ -80,10 +88,10 @@ class Job:
     @contextmanager
     def supervised(self) -> Iterator[None]:
         """Audits the job, closes its links when the block ends, and makes any failure safe to send."""
-        with ExitStack() as stack:
+        with self._held:
             try:
-                stack.enter_context(self.node.running(self))
                 self._record_request()
+                self._held.enter_context(self.node.running(self))
                 yield
                 self._record_outcome("finished")
             except Exception as error:
@@ -117,7 +125,9 @@ class Job:
 
     def record_acceptance(self) -> None:
         """Comes before this party's schema is sent."""
-        self.audit("decision", decision="accepted")
+        self.audit("decision", decision="approved by the operator" if self._approved else "accepted")
+        for link in self.links.values():
+            link.most_queued = MOST_QUEUED_FRAMES
         self.ledger.record(Disclosure.JOB, 1)
         self.ledger.record(Disclosure.SCHEMAS, len(self.names))
 
@@ -129,7 +139,7 @@ class Job:
             dataset=self.offer.dataset[:60],
             method=MessageToDict(self.offer.method, preserving_proto_field_name=True),
             dry_run=self.offer.dry_run,
-            would_reveal=[] if self.offer.dry_run else in_plain_words(self.offer),
+            would_reveal=in_plain_words(self.offer),
         )
 
     def _record_opening(self, opening: pb.Opening) -> None:
@@ -137,7 +147,7 @@ class Job:
 
     def _record_outcome(self, outcome: str) -> None:
         log.info("job %s %s%s", self.id, outcome, f": {self.error}" if self.error else "")
-        sent = {name: link.bytes_sent for name, link in self.links.items()}
+        sent = {name: link.bytes_sent + link.bytes_relayed for name, link in self.links.items()}
         self.audit(
             "outcome",
             outcome=outcome,
@@ -153,3 +163,12 @@ class Job:
         kind = type(error).__name__
         log.error("job %s: %s at\n%s", self.id, kind, "".join(traceback.format_tb(error.__traceback__)))
         return JobError(f"{self.node.name} failed with an internal error ({kind}); its log has the place")
+
+
+def in_background(work: Callable[..., None], *arguments: Any) -> None:
+    def run() -> None:
+        work(*arguments)
+        # A job, its links and its error refer to each other, and hold its arrays until they are collected.
+        gc.collect()
+
+    threading.Thread(target=run, daemon=True).start()

@@ -7,13 +7,14 @@ import sys
 import tempfile
 import warnings
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from fedtsc_client.connection import Connection
 from fedtsc_client.errors import DataError, SetupError
+from fedtsc_client.labels import describe
 from fedtsc_client.series import LabelledSeries
 from fedtsc_node.consent import Terms
 from fedtsc_node.datasets import hold_back
@@ -37,12 +38,14 @@ class LocalFederation(Connection):
 
     Parameters
     ----------
-    partners : mapping from a partner's name to its (X, y)
+    partners : mapping from a partner's name to its (X, y), or (X, y, channel names)
         Empty for P0 alone.
     own : (X, y), optional
         Registered on P0's node, for `fit()` with no arrays.
     dataset : str
         The name that the series are registered under.
+    classes : labels, optional
+        Declared by every partner, which allows class lists that have little in common.
     min_class_size : int
         A partner holds back any class of which it has fewer series.
     min_leaf_size : int
@@ -59,15 +62,17 @@ class LocalFederation(Connection):
 
     def __init__(
         self,
-        partners: Mapping[str, tuple[Any, Any]],
-        own: tuple[Any, Any] | None = None,
+        partners: Mapping[str, tuple[Any, ...]],
+        own: tuple[Any, ...] | None = None,
         *,
         dataset: str = _DATASET,
+        classes: Iterable[Any] = (),
         min_class_size: int = DEFAULT_MIN_CLASS_SIZE,
         min_leaf_size: int = DEFAULT_MIN_LEAF_SIZE,
         min_support: int = DEFAULT_MIN_SUPPORT,
     ) -> None:
         data = _checked(partners, own, min_class_size)
+        declared = [describe(label).name for label in classes]
         root = Path(tempfile.mkdtemp(prefix="fedtsc-"))
         super().__init__(root / P0, dataset)
         daemons: dict[str, subprocess.Popen[str]] = {}
@@ -84,6 +89,7 @@ class LocalFederation(Connection):
                     terms = Terms(
                         allowed={P0: None},
                         parties=list(partners),
+                        classes=declared,
                         min_class_size=min_class_size,
                         min_leaf_size=min_leaf_size,
                         min_support=min_support,
@@ -117,7 +123,7 @@ class LocalFederation(Connection):
 
 
 def _checked(
-    partners: Mapping[str, tuple[Any, Any]], own: tuple[Any, Any] | None, min_class_size: int
+    partners: Mapping[str, tuple[Any, ...]], own: tuple[Any, ...] | None, min_class_size: int
 ) -> dict[str, LabelledSeries]:
     if not isinstance(partners, Mapping) or len(partners) >= MOST_PARTIES:
         raise DataError(f"partners must map up to {MOST_PARTIES - 1} names to their (X, y)")
@@ -125,9 +131,9 @@ def _checked(
         raise DataError(f"{P0} is the initiator's name; give its series to fit, or as own=")
     data = {}
     for name, arrays in ({P0: own, **partners} if own is not None else partners).items():
-        if not (isinstance(arrays, tuple | list) and len(arrays) == 2):
-            raise DataError(f"{name}: expected a pair (X, y)")
-        data[name] = LabelledSeries.check(arrays[0], arrays[1], name)
+        if not (isinstance(arrays, tuple | list) and len(arrays) in (2, 3)):
+            raise DataError(f"{name}: expected (X, y) or (X, y, channel names)")
+        data[name] = LabelledSeries.check(arrays[0], arrays[1], name, *arrays[2:])
         if name != P0 and (held := hold_back(data[name], min_class_size)[1]):
             warnings.warn(
                 f"{name} holds back its classes of under {min_class_size} series: {held}", stacklevel=3

@@ -24,6 +24,7 @@ class Node:
         self._calls: Counter[str] = Counter()
         self._standing_by: defaultdict[str, list[SimpleQueue[bytes | None]]] = defaultdict(list)
         self._changed = threading.Condition()
+        self._slots, self._closing = threading.Semaphore(MOST_RUNNING_JOBS), False
 
     @contextmanager
     def running(self, job: "Job") -> Iterator[None]:
@@ -33,11 +34,8 @@ class Node:
                     f"{self.name} has seen or cancelled that job already, and never repeats one"
                 )
             self._seen.add(job.id)
-            # Jobs that wait for approval cost nothing, so they do not count.
-            if sum(not other.awaits_approval for other in self.jobs.values()) >= MOST_RUNNING_JOBS:
-                raise RefusedError(
-                    f"{self.name} is running {MOST_RUNNING_JOBS} jobs, its limit; try again later"
-                )
+            if self._closing:
+                raise JobError(f"{self.name} is shutting down")
             self.jobs[job.id] = job
         try:
             yield
@@ -45,6 +43,16 @@ class Node:
             with self._changed:
                 del self.jobs[job.id]
                 self._changed.notify_all()
+
+    @contextmanager
+    def slot(self) -> Iterator[None]:
+        """Held only during secure work, so that jobs that wait for approval block nobody."""
+        if not self._slots.acquire(blocking=False):
+            raise RefusedError(f"{self.name} is running {MOST_RUNNING_JOBS} jobs, its limit; try again later")
+        try:
+            yield
+        finally:
+            self._slots.release()
 
     def cancel(self, job_id: str) -> None:
         """A job that has yet to arrive is refused when it does."""
@@ -55,6 +63,8 @@ class Node:
             job.abort(JobError(f"{self.name} cancelled the job"))
 
     def shut_down(self, seconds: float) -> None:
+        with self._changed:
+            self._closing = True
         for job in list(self.jobs.values()):
             job.abort(JobError(f"{self.name} is shutting down"))
         with self._changed:

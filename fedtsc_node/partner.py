@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 
 from fedtsc_client.errors import FedTSCError, JobError, RefusedError
 from fedtsc_client.series import LabelledSeries
@@ -13,12 +14,16 @@ from fedtsc_node.node import Node
 from fedtsc_node.transport.link import Link
 
 _OFFER_SECONDS = 30
+_LONGEST_OFFER_BYTES = 1 << 18
 
 
 def serve(node: Node, link: Link) -> None:
     """Take the offer that comes on a link to its end. A failure is logged and sent, not raised."""
     try:
-        job = Job(node, link.receive_frame("offer", _OFFER_SECONDS), link)
+        offer = link.receive_frame("offer", _OFFER_SECONDS)
+        if offer.ByteSize() > _LONGEST_OFFER_BYTES:
+            raise RefusedError(f"{node.name} takes offers of at most {_LONGEST_OFFER_BYTES:,} bytes")
+        job = Job(node, offer, link)
     except FedTSCError as error:
         link.interrupt(error)
         return link.close(error)
@@ -43,11 +48,12 @@ def _take_part(job: Job) -> None:
         raise JobError(f"{job.initiator} started a job other than the one that {job.node.name} accepted")
     if not job.offer.dry_run:
         agreement.check_job(agreed, job.folder)
+        job.take_slot()
         _count(job, names)
     fellows = [name for name in names[1:] if name != job.node.name]
     with ThreadPoolExecutor(len(names)) as pool:
         list(pool.map(lambda other: routes.link_fellow_partner(job, other), fellows))
-    if data and not job.offer.dry_run:
+    if data:
         job.run(agreed, data, lambda phase, fraction: None)
     else:
         _greet(job, fellows)
@@ -81,7 +87,15 @@ def _decide(job: Job) -> tuple[LabelledSeries | None, pb.Declaration]:
         return None, pb.Declaration(party=name)
     if terms.ask:
         job.wait_for_approval()
-    data, held = hold_back(datasets.load(offer.dataset), terms.min_class_size)
+        terms = datasets.terms(offer.dataset)
+    job.terms = terms
+    whole = agreement.conform(name, datasets.load(offer.dataset), offer)
+    data, held = hold_back(whole, terms.min_class_size)
+    if offer.dry_run:
+        # A dry run costs no job, so it is told nothing of the classes.
+        return None, agreement.declare(name, replace(data, classes=[]))
+    own = [*(label.name for label in whole.classes), *terms.classes]
+    agreement.check_overlap(name, own, [label.name for label in data.classes], offer)
     if held:
         log.warning("job %s: holding back %d class(es) of %r as too small", job.id, len(held), offer.dataset)
     return data, agreement.declare(
@@ -93,6 +107,10 @@ def _count(job: Job, names: list[str]) -> None:
     """The terms are checked again: they, the count, or who takes part may have changed meanwhile."""
     with job.folder.datasets.changing_terms(job.offer.dataset) as terms:
         terms.check(job.node.name, job.offer, names)
+        if terms.min_class_size > job.terms.min_class_size or terms.ask > job.terms.ask:
+            raise RefusedError(
+                f"{job.node.name} has tightened its terms since it accepted the job; try again"
+            )
         terms.started[job.initiator] = terms.started.get(job.initiator, 0) + 1
 
 

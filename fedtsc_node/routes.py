@@ -1,9 +1,10 @@
 """How each pair of a job's parties gets its link: either side dials, or P0 relays between two partners."""
 
+from contextlib import suppress
 from functools import partial
 
 from fedtsc_client.connection import NODE_CERTIFICATE
-from fedtsc_client.errors import JobError
+from fedtsc_client.errors import FedTSCError, JobError
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.folder import NODE_KEY, NodeFolder
 from fedtsc_node.identity import Card, days_left
@@ -25,8 +26,10 @@ def check_dates(*cards: Card) -> None:
 
 def dial(folder: NodeFolder, card: Card, link: Link, join: bytes | None = None) -> None:
     channel = streams.reach(card.name, card.address, folder.credentials(), card.certificate)
-    if join is not None:
-        link.send_frame(pb.Frame(join=join))
+    # If the job has just been aborted, carrying the link is what tells the peer and closes the channel.
+    with suppress(FedTSCError):
+        if join is not None:
+            link.send_frame(pb.Frame(join=join))
     streams.carry(link, channel, card.address)
 
 
@@ -55,7 +58,7 @@ def expect_relays(job: Job) -> None:
             if relay.party not in job.links or relay.party == job.initiator:
                 raise JobError(f"{job.initiator} relayed bytes from a party that is not a partner")
             (job.tunnels.get(relay.party) or _tunnel(job, relay.party, calling=False)).feed(relay.data)
-        except JobError as error:
+        except FedTSCError as error:
             job.abort(error)
 
     job.links[job.initiator].on_relay = receive

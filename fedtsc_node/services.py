@@ -1,6 +1,5 @@
 """The two gRPC services of a node. Each knows its caller by the exact certificate."""
 
-import threading
 import time
 from collections.abc import Iterator
 from itertools import chain
@@ -17,7 +16,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorServicer, PeerServicer
 from fedtsc_node import coordinator, partner
 from fedtsc_node.identity import fingerprint
-from fedtsc_node.job import log
+from fedtsc_node.job import in_background, log
 from fedtsc_node.node import Node
 from fedtsc_node.transport import streams
 from fedtsc_node.transport.link import Link
@@ -86,7 +85,7 @@ class OperatorService(OperatorServicer):
             except Exception as error:
                 events.put(JobError(f"{self._node.name} cannot read its folder ({type(error).__name__})"))
 
-        threading.Thread(target=work, daemon=True).start()
+        in_background(work)
         while isinstance(event := events.get(), pb.Progress):
             yield pb.FitEvent(progress=event)
         if isinstance(event, FedTSCError):
@@ -114,7 +113,7 @@ class PeerService(PeerServicer):
                     yield from streams.answer(self._link_of(first.join.hex(), sender), frames)
                     return
                 link = Link(sender)
-                threading.Thread(target=partner.serve, args=(self._node, link), daemon=True).start()
+                in_background(partner.serve, self._node, link)
                 yield from streams.answer(link, chain([first], frames))
         except FedTSCError as error:
             log.warning("refused a call from %s: %s", sender, error)

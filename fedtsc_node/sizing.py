@@ -6,7 +6,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node import limits
 from fedtsc_node.protocols.counters import most_leaves
 from fedtsc_node.protocols.intervals import most_features
-from fedtsc_node.protocols.session import pooled_classes
+from fedtsc_node.protocols.session import padded_length, pooled_classes
 from fedtsc_node.protocols.words import Variant
 
 
@@ -23,7 +23,9 @@ def memory_needed(job: pb.Job, party: str) -> float:
     method, total = job.offer.method, sum(declaration.series for declaration in job.parties)
     own = next(declaration for declaration in job.parties if declaration.party == party)
     shared_rows = total if own == job.parties[0] else own.series
-    values = 5 * own.series * own.channels * own.length + 5 * shared_rows * method.shapelets.candidates
+    values = (
+        5 * own.series * own.channels * padded_length(job) + 5 * shared_rows * method.shapelets.candidates
+    )
     values += 6 * own.series * (_columns(job) - method.shapelets.kept)
     if method.HasField("forest"):
         values += 3 * shared_rows * method.shapelets.kept * len(pooled_classes(job))
@@ -56,7 +58,7 @@ def _sizes(job: pb.Job) -> list[tuple[str, int, int]]:
     ]
     for party in job.parties[1:]:
         what = f"series × length × candidates at {party.party}"
-        sizes.append((what, party.series * party.length * candidates, limits.MOST_DISTANCES))
+        sizes.append((what, party.series * padded_length(job) * candidates, limits.MOST_DISTANCES))
     if method.HasField("words"):
         variant = Variant(method.words, job.parties[0].channels)
         words, largest = variant.windows * variant.words, max(party.series for party in job.parties)

@@ -12,6 +12,7 @@ from fedtsc_client.wire.channels import open_channel
 from fedtsc_client.wire.fedtsc_pb2_grpc import PeerStub
 from fedtsc_node import partner, routes
 from fedtsc_node.identity import Card
+from fedtsc_node.job import in_background
 from fedtsc_node.node import Node
 from fedtsc_node.transport.link import Link
 
@@ -49,7 +50,7 @@ class Standby:
         # ValueError is gRPC's word for a channel that `refresh` has just closed.
         with suppress(grpc.RpcError, ValueError), self._channels[cards] as channel:
             for summons in PeerStub(channel).StandBy(pb.Nothing()):
-                threading.Thread(target=self._call_back, args=(cards[1], summons.id), daemon=True).start()
+                in_background(self._call_back, cards[1], summons.id)
         del self._channels[cards]
 
     def _call_back(self, card: Card, job_id: bytes) -> None:

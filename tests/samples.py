@@ -11,15 +11,19 @@ PATTERNS = 3 * np.array(
 QUICK = {"n_candidates": 96, "n_steps": 24, "random_state": 0}
 
 
-def planted(count, seed, classes=(0, 1), length=40, channels=1):
-    """(X, y). Only the last channel tells the classes apart."""
+def planted_at(count, seed, classes=(0, 1), length=40, channels=1):
+    """(X, y, where each pattern starts). Only the last channel tells the classes apart."""
     rng = np.random.default_rng(seed)
     y = np.resize(classes, count)
     X = rng.normal(0, 0.3, (count, channels, length))
-    for series, label in zip(X, y, strict=True):
-        start = rng.integers(length - PATTERN_LENGTH + 1)
+    starts = np.array([rng.integers(length - PATTERN_LENGTH + 1) for _ in y])
+    for series, label, start in zip(X, y, starts, strict=True):
         series[-1, start : start + PATTERN_LENGTH] += PATTERNS[label]
-    return X, y
+    return X, y, starts
+
+
+def planted(*arguments, **options):
+    return planted_at(*arguments, **options)[:2]
 
 
 def dealt(X, y, parties):

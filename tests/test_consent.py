@@ -85,6 +85,25 @@ def test_approval_by_hand(nodes, decision):
     assert "not running" in fedtsc("jobs", "cancel", north.folder, job, exit_code=3)
 
 
+def test_a_floor_raised_while_a_job_waits_applies_to_it(nodes):
+    plant, north, _ = nodes
+    north.register("raised", planted(12, 1, (0, 0, 1)), "--allow", "plant", "--ask")
+    with ThreadPoolExecutor() as pool:
+        fit = pool.submit(plant.fit, "raised", partners=["north"])
+        job = north.job_in("approval")
+        fedtsc("data", "terms", north.folder, "raised", "--min-class-size", 5)
+        fedtsc("jobs", "approve", north.folder, job)
+        assert fit.result().report_.series["north"] == 8
+    assert north.audit(job)[1]["decision"] == "approved by the operator"
+
+
+def test_a_check_learns_nothing_of_the_classes(nodes):
+    request = pb.FitRequest(dataset="vibration", method=FedShapeletClassifier()._method(), dry_run=True)
+    declarations = connect(nodes[0].folder).fit(request, lambda *_: None).job.parties[1:]
+    assert [(declaration.length, len(declaration.classes)) for declaration in declarations] == [(40, 0)] * 2
+    assert "(a check)" in fedtsc("jobs", "list", nodes[1].folder)
+
+
 def test_a_partner_does_not_show_which_of_p0_s_classes_it_has(nodes):
     plant, north, _ = nodes
     north.register("few", planted(7, 1, (0, 0, 0, 0, 0, 1, 2)), "--allow", "plant", "--declare", "3")

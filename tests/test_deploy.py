@@ -11,7 +11,10 @@ DEPLOY = Path(__file__).parents[1] / "deploy"
 
 
 def test_the_compose_services_train_together(tmp_path):
-    services, address = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"], f"127.0.0.1:{free_port()}"
+    services, address = (
+        yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"],
+        f"127.0.0.1:{free_port()}",
+    )
     env = os.environ | {"PATH": f"{FEDTSC.parent}{os.pathsep}{os.environ['PATH']}"}
 
     def local(service, command):
@@ -19,7 +22,10 @@ def test_the_compose_services_train_together(tmp_path):
         for volume, target, *_ in (entry.split(":") for entry in services[service]["volumes"]):
             places[target] = tmp_path / volume
             places[target].mkdir(exist_ok=True)
-        return [next((f"{new}{word[len(old):]}" for old, new in places.items() if word.startswith(old)), word) for word in command]
+        return [
+            next((f"{new}{word[len(old) :]}" for old, new in places.items() if word.startswith(old)), word)
+            for word in command
+        ]
 
     health = yaml.safe_load((DEPLOY / "Dockerfile").read_text().split("HEALTHCHECK")[1].split("CMD")[1])
     names = list(services["client"]["depends_on"])
@@ -27,8 +33,12 @@ def test_the_compose_services_train_together(tmp_path):
     try:
         for name in names:
             command = local(name, health)
-            assert eventually(lambda c=command: subprocess.run(c, env=env, capture_output=True).returncode == 0, 180)
-        client = subprocess.run(local("client", services["client"]["command"]), env=env, capture_output=True, text=True)
+            assert eventually(
+                lambda c=command: subprocess.run(c, env=env, capture_output=True).returncode == 0, 180
+            )
+        client = subprocess.run(
+            local("client", services["client"]["command"]), env=env, capture_output=True, text=True
+        )
     finally:
         for node in nodes:
             node.terminate()

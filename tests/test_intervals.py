@@ -56,7 +56,9 @@ def test_statistics_and_their_names():
         ),
     ]
     part = unscaled([Spec(*spec) for spec, _, _ in cases])
-    for values, name, (_, expected, words) in zip(part.statistics(X).T, part.names(), cases, strict=True):
+    for values, name, (_, expected, words) in zip(
+        part.statistics(X).T, part.names([f"channel {c}" for c in range(3)]), cases, strict=True
+    ):
         assert_allclose(values, expected)
         assert name.startswith(words)
 

@@ -188,6 +188,8 @@ def test_short_series_repeat_no_coefficient_and_open_few_quantiles():
 def test_the_support_floor_and_too_few_series(federation):
     with pytest.raises(RefusedError, match="--min-support: min_support must be at least 5"):
         FedWeaselClassifier(federation, min_support=4).fit()
+    with pytest.raises(RefusedError, match="--min-leaf-size"):
+        FedWeaselClassifier(federation, variant="paper", min_samples_leaf=2).fit()
     with pytest.raises(DataError, match="no word occurs in 5 series"):
         FedWeaselClassifier(federation, partners=[]).fit(*planted(4, 0))
 

@@ -5,6 +5,7 @@ QUANT (Dempster, Schmidt and Webb, 2024), all on QUANT's dyadic intervals.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fedtsc_client.features.scaling import scaled_channels
-from fedtsc_client.parts import Features
+from fedtsc_client.parts import Features, Mark
 
 # A feature is counted in 1/96 of its pooled interquartile range, from its pooled median.
 FEATURE_UNIT = 96
@@ -103,9 +104,8 @@ class _Batch(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Intervals(Features):
     kind = "intervals"
+    has_fixed_length = True
 
-    centres: np.ndarray  # for each channel
-    spreads: np.ndarray
     specs: np.ndarray  # for each feature, the fields of Spec
     medians: np.ndarray
     ranges: np.ndarray
@@ -134,8 +134,40 @@ class Intervals(Features):
                 values[:, columns] = _statistic(statistic, pieces, ordered, *choice)
         return values
 
-    def names(self) -> list[str]:
-        return [_name(Spec(*spec)) for spec in self.specs.tolist()]
+    def names(self, channels: Sequence[str]) -> list[str]:
+        return [_name(Spec(*spec), channels) for spec in self.specs.tolist()]
+
+    def __len__(self) -> int:
+        return len(self.specs)
+
+    def readings(self, series: np.ndarray) -> np.ndarray:
+        scales, origins = self._units
+        return self.statistics(series)[0] * scales + origins
+
+    def natural(self, feature: int, value: float) -> float:
+        scales, origins = self._units
+        return float(
+            (value * self.ranges[feature] / FEATURE_UNIT + self.medians[feature]) * scales[feature]
+            + origins[feature]
+        )
+
+    def locate(self, series: np.ndarray, feature: int, value: float) -> list[Mark]:
+        channel, samples = self.home(feature)
+        return [] if samples.stop is None else [Mark(channel, np.arange(samples.start, samples.stop))]
+
+    def home(self, feature: int) -> tuple[int, slice]:
+        channel, view, start, stop = self.specs[feature, :4].tolist()
+        # A difference reaches one sample further, and a second difference two.
+        return channel, slice(None) if view == View.SPECTRUM else slice(start, stop + view)
+
+    @cached_property
+    def _units(self) -> tuple[np.ndarray, np.ndarray]:
+        """The scale and origin that take each statistic back to its channel's units."""
+        channels, views, _, _, statistics = self.specs.T[:5]
+        is_level = (views == View.SERIES) & np.isin(statistics, [Statistic.QUANTILE, Statistic.MEAN])
+        return np.where(statistics == Statistic.CATCH22, 1, self.spreads[channels]), self.centres[
+            channels
+        ] * is_level
 
     @cached_property
     def _batches(self) -> list[_Batch]:
@@ -199,7 +231,7 @@ def _catch22(pieces: np.ndarray) -> np.ndarray:
     return (np.nan_to_num(values, posinf=0, neginf=0) * varies[:, 0]).reshape(*pieces.shape[:2], -1)
 
 
-def _name(spec: Spec) -> str:
+def _name(spec: Spec, channels: Sequence[str]) -> str:
     statistic = Statistic(spec.statistic)
     if statistic == Statistic.CATCH22:
         what = CATCH22_NAMES[spec.index_]
@@ -211,4 +243,4 @@ def _name(spec: Spec) -> str:
         what = statistic.name.lower().replace("_", " ")
     view = ("", "the smoothed differences of ", "the second differences of ", "the spectrum of ")[spec.view]
     unit = "frequency bins" if spec.view == View.SPECTRUM else "samples"
-    return f"{what} of {view}channel {spec.channel}, {unit} {spec.start} to {spec.stop - 1}"
+    return f"{what} of {view}{channels[spec.channel]}, {unit} {spec.start} to {spec.stop - 1}"

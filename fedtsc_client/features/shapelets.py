@@ -1,15 +1,16 @@
 """Dilated shapelets (Guillaume, Vrain and Elloumi, 2022) on windows of small integers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fedtsc_client.features import _windows
 from fedtsc_client.features.scaling import scaled_channels
-from fedtsc_client.parts import Features
+from fedtsc_client.parts import Features, Mark
 
 LONGEST_SHAPELET = 256
 # Windows have at most this norm before rounding, so squared distances stay under 2^20.
@@ -96,8 +97,6 @@ class Shapelets(Features):
 
     kind = "shapelets"
 
-    centres: np.ndarray  # for each channel
-    spreads: np.ndarray
     shapes: np.ndarray  # for each shapelet, the fields of WindowShape
     values: np.ndarray  # padded with zeros to the longest
     origins: np.ndarray  # index of P0's series, and first sample
@@ -124,7 +123,7 @@ class Shapelets(Features):
             start = stop
         return groups
 
-    def names(self) -> list[str]:
+    def names(self, channels: Sequence[str]) -> list[str]:
         names = []
         for fields, (series, start) in zip(self.shapes.tolist(), self.origins.tolist(), strict=True):
             channel, length, dilation, normalised = fields
@@ -133,8 +132,54 @@ class Shapelets(Features):
                 f" in steps of {dilation}" if dilation > 1 else "",
             )
             samples = f"samples {start} to {start + (length - 1) * dilation}{steps}"
-            names.append(f"distance to the {what} of training series {series}, channel {channel}, {samples}")
+            names.append(
+                f"distance to the {what} of training series {series}, {channels[channel]}, {samples}"
+            )
         return names
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    def readings(self, series: np.ndarray) -> np.ndarray:
+        """0 is a perfect match, and 2 the opposite shape."""
+        return np.sqrt(self.distances(series)[0]) / WINDOW_NORM
+
+    def natural(self, feature: int, value: float) -> float:
+        distance = (value * 2**GAIN_SHIFT / self.gains[feature] + self.offsets[feature]) * 2**DISTANCE_SHIFT
+        return float(np.sqrt(max(distance, 0)) / WINDOW_NORM)
+
+    def locate(self, series: np.ndarray, feature: int, value: float) -> list[Mark]:
+        """The best match, unless it is worse than usual: a missing shape is nowhere."""
+        if value > 0:
+            return []
+        shape = WindowShape(*self.shapes[feature].tolist())
+        windows = Windows(series[None], self.centres, self.spreads).matrix(shape)[:, 0]
+        start = (distance_multipliers(self.values[None, feature, : shape.length]) @ windows).argmin()
+        return [Mark(shape.channel, start + shape.dilation * np.arange(shape.length))]
+
+    def home(self, feature: int) -> tuple[int, slice]:
+        (channel, length, dilation, _), start = self.shapes[feature], self.origins[feature, 1]
+        return channel, slice(start, start + (length - 1) * dilation + 1)
+
+    def outline(self, feature: int) -> np.ndarray:
+        """In deviations if it is z-normalised, and otherwise in its channel's units."""
+        channel, length, _, normalised = self.shapes[feature]
+        values = self.values[feature, :length] * np.sqrt(length) / WINDOW_NORM
+        return (
+            values
+            if normalised
+            else np.sinh(values * np.arcsinh(_REACH)) * self.spreads[channel] + self.centres[channel]
+        )
+
+    def export(self, feature: int) -> dict[str, Any]:
+        shape = WindowShape(*self.shapes[feature].tolist())
+        return shape._asdict() | {
+            "values": self.values[feature, : shape.length].astype(float),
+            "centre": self.centres[shape.channel],
+            "spread": self.spreads[shape.channel],
+            "offset": float(self.offsets[feature]) * 2**DISTANCE_SHIFT,
+            "gain": self.gains[feature] / 2 ** (GAIN_SHIFT + DISTANCE_SHIFT),
+        }
 
     def distances(self, series: np.ndarray) -> np.ndarray:
         windows = Windows(series, self.centres, self.spreads)

@@ -1,15 +1,16 @@
 """Bags of symbolic Fourier words: WEASEL (Schäfer and Leser, 2017), with the dilation and first
 differences of WEASEL 2.0 (Schäfer and Leser, 2023)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from fedtsc_client.features import _words
 from fedtsc_client.features.scaling import scaled_channels
-from fedtsc_client.parts import Features
+from fedtsc_client.parts import Features, Mark
 
 # The public lattice of breakpoints, finer near zero. The small shift keeps exact zeros off a breakpoint.
 BREAKPOINTS = 0.7 * np.sinh(np.linspace(-1, 1, 31) * np.arcsinh(16)) / 16 - 1e-7
@@ -78,8 +79,6 @@ class Words(Features):
 
     kind = "words"
 
-    centres: np.ndarray  # for each channel
-    spreads: np.ndarray
     windows: np.ndarray  # for each window, the fields of Window
     coefficients: np.ndarray  # window, letter
     breakpoints: np.ndarray  # window, letter, cut
@@ -99,7 +98,50 @@ class Words(Features):
     def transform(self, series: np.ndarray) -> np.ndarray:
         return weigh(self.counts(series)[:, self.kept.ravel()])
 
-    def names(self) -> list[str]:
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def readings(self, series: np.ndarray) -> np.ndarray:
+        return self.counts(series)[0, self.kept.ravel()].astype(float)
+
+    def locate(self, series: np.ndarray, feature: int, value: float) -> list[Mark]:
+        """The middle one of the windows that spell a word. Bigram slots have no one spelling."""
+        index, letters = self._spelling(feature)
+        if not (value and len(letters)):
+            return []
+        window = Window(*self.windows[index].tolist())
+        spectra = Spectra(series[None], self.centres, self.spreads).of(window, self.coefficients[index])[0]
+        spelled = (spectra[:, None] >= self.breakpoints[index][..., None]).sum(axis=1)
+        starts = np.flatnonzero((spelled == letters[:, None]).all(axis=0))
+        return [Mark(window.channel, starts[len(starts) // 2] + window.dilation * np.arange(window.length))]
+
+    def home(self, feature: int) -> tuple[int, slice]:
+        return self.windows[self._places[feature, 0], 0], slice(None)
+
+    def outline(self, feature: int) -> np.ndarray:
+        """A window whose coefficients lie amid the word's letters. Differences are summed up again."""
+        index, letters = self._spelling(feature)
+        if not len(letters):
+            return np.empty(0)
+        cuts, rows = self.breakpoints[index].clip(BREAKPOINTS[0]), np.arange(len(letters))
+        margins = 0.05 + np.abs(cuts).max(axis=1, keepdims=True)
+        edges = np.hstack([cuts[:, :1] - margins, cuts, cuts[:, -1:] + margins])
+        basis = fourier_basis(self.windows[index, 1])[self.coefficients[index]]
+        values = np.linalg.pinv(basis) @ ((edges[rows, letters] + edges[rows, letters + 1]) / 2)
+        return values.cumsum() if self.windows[index, 3] else values
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        return np.argwhere(self.kept)
+
+    def _spelling(self, feature: int) -> tuple[int, np.ndarray]:
+        """A feature's window and letters. A bigram slot has none."""
+        (index, word), (length, cuts) = self._places[feature], self.breakpoints.shape[1:]
+        return index, word // (cuts + 1) ** np.arange(length if word < (cuts + 1) ** length else 0) % (
+            cuts + 1
+        )
+
+    def names(self, channels: Sequence[str]) -> list[str]:
         letters, alphabet = self.breakpoints.shape[1], self.breakpoints.shape[2] + 1
         names = []
         for index, word in np.argwhere(self.kept).tolist():
@@ -109,5 +151,5 @@ class Words(Features):
                 f"word {spelling}" if word < alphabet**letters else f"bigram slot {word - alphabet**letters}"
             )
             steps, view = f" in steps of {dilation}" * int(dilation > 1), "the differences of " * differenced
-            names.append(f"{what} in window {index} ({length} samples{steps} of {view}channel {channel})")
+            names.append(f"{what} in window {index} ({length} samples{steps} of {view}{channels[channel]})")
         return names

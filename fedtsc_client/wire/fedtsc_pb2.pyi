@@ -82,14 +82,16 @@ class Label(_message.Message):
     def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Label.Kind, str]] = ...) -> None: ...
 
 class LabelledSeries(_message.Message):
-    __slots__ = ("values", "codes", "classes")
+    __slots__ = ("values", "codes", "classes", "channels")
     VALUES_FIELD_NUMBER: _ClassVar[int]
     CODES_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
     values: Array
     codes: Array
     classes: _containers.RepeatedCompositeFieldContainer[Label]
-    def __init__(self, values: _Optional[_Union[Array, _Mapping]] = ..., codes: _Optional[_Union[Array, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
+    channels: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, values: _Optional[_Union[Array, _Mapping]] = ..., codes: _Optional[_Union[Array, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., channels: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ShapeletParameters(_message.Message):
     __slots__ = ("candidates", "kept", "lengths")
@@ -142,7 +144,7 @@ class ForestParameters(_message.Message):
     def __init__(self, trees: _Optional[int] = ..., depth: _Optional[int] = ..., splits: _Optional[int] = ..., every_feature: bool = ..., min_leaf: _Optional[int] = ...) -> None: ...
 
 class WordParameters(_message.Message):
-    __slots__ = ("variant", "windows", "most", "min_support")
+    __slots__ = ("variant", "windows", "most", "min_support", "min_side")
     class Variant(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         DILATED: _ClassVar[WordParameters.Variant]
@@ -153,11 +155,13 @@ class WordParameters(_message.Message):
     WINDOWS_FIELD_NUMBER: _ClassVar[int]
     MOST_FIELD_NUMBER: _ClassVar[int]
     MIN_SUPPORT_FIELD_NUMBER: _ClassVar[int]
+    MIN_SIDE_FIELD_NUMBER: _ClassVar[int]
     variant: WordParameters.Variant
     windows: int
     most: int
     min_support: int
-    def __init__(self, variant: _Optional[_Union[WordParameters.Variant, str]] = ..., windows: _Optional[int] = ..., most: _Optional[int] = ..., min_support: _Optional[int] = ...) -> None: ...
+    min_side: int
+    def __init__(self, variant: _Optional[_Union[WordParameters.Variant, str]] = ..., windows: _Optional[int] = ..., most: _Optional[int] = ..., min_support: _Optional[int] = ..., min_side: _Optional[int] = ...) -> None: ...
 
 class TimeContract(_message.Message):
     __slots__ = ("seconds", "strategy")
@@ -300,7 +304,7 @@ class Member(_message.Message):
     def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ..., accepts_calls: bool = ...) -> None: ...
 
 class Offer(_message.Message):
-    __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed", "classes", "dry_run")
+    __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed", "classes", "dry_run", "channel_names")
     PROTOCOL_VERSION_FIELD_NUMBER: _ClassVar[int]
     JOB_ID_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
@@ -309,6 +313,7 @@ class Offer(_message.Message):
     PUBLIC_SEED_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    CHANNEL_NAMES_FIELD_NUMBER: _ClassVar[int]
     protocol_version: int
     job_id: bytes
     members: _containers.RepeatedCompositeFieldContainer[Member]
@@ -317,21 +322,26 @@ class Offer(_message.Message):
     public_seed: int
     classes: _containers.RepeatedCompositeFieldContainer[Label]
     dry_run: bool
-    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: bool = ...) -> None: ...
+    channel_names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: bool = ..., channel_names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Declaration(_message.Message):
-    __slots__ = ("party", "series", "channels", "length", "classes")
+    __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names")
     PARTY_FIELD_NUMBER: _ClassVar[int]
     SERIES_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     LENGTH_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
+    RAGGED_FIELD_NUMBER: _ClassVar[int]
+    CHANNEL_NAMES_FIELD_NUMBER: _ClassVar[int]
     party: str
     series: int
     channels: int
     length: int
     classes: _containers.RepeatedCompositeFieldContainer[Label]
-    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
+    ragged: bool
+    channel_names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: bool = ..., channel_names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("offer", "parties")

@@ -7,7 +7,7 @@ import click
 
 from fedtsc_client import __version__
 from fedtsc_client.errors import DataError, JobError, RefusedError, SetupError
-from fedtsc_node.cli import data, jobs, node
+from fedtsc_node.cli import data, jobs, models, node
 from fedtsc_node.cli.common import FILE
 
 _EXIT_CODES = {DataError: 3, RefusedError: 4, JobError: 5, SetupError: 6, OSError: 7}
@@ -27,7 +27,20 @@ class _Commands(click.Group):
             context.exit(next(code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)))
 
 
-@click.group(cls=_Commands, commands=[node.node, node.peers, data.data, jobs.jobs], epilog=_EPILOG)
+@click.group(
+    cls=_Commands,
+    commands=[
+        node.node,
+        node.peers,
+        data.data,
+        jobs.jobs,
+        models.fit,
+        models.predict,
+        models.evaluate,
+        models.explain,
+    ],
+    epilog=_EPILOG,
+)
 @click.version_option(__version__)
 def main() -> None:
     """Train a time series classifier with other organisations, without sharing data."""
@@ -35,10 +48,17 @@ def main() -> None:
 
 @main.command()
 @click.argument("files", nargs=-1, type=FILE, metavar="[TRAIN TEST]")
-def demo(files: tuple[Path, ...]) -> None:
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="fedtsc-report.html",
+    show_default=True,
+    help="Where to write the HTML report.",
+)
+def demo(files: tuple[Path, ...], report: Path) -> None:
     """Split a data set over three daemons, and compare training alone, federated and pooled."""
     if len(files) not in (0, 2):
         raise click.UsageError("give both a TRAIN and a TEST file, or neither")
     from fedtsc_node.demo import run_demo
 
-    run_demo(files)
+    run_demo(files, report)

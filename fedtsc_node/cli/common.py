@@ -1,13 +1,17 @@
 """What the commands share. Heavy imports wait inside functions, so that help is instant."""
 
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
+    from fedtsc_client.readers import Contents
     from fedtsc_node.folder import NodeFolder
 
+Reader = Callable[..., "Contents"]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 folder_argument = click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 
@@ -21,3 +25,39 @@ def open_folder(path: Path) -> "NodeFolder":
 def say(text: str) -> None:
     """Names and labels come from other people, so control characters are shown rather than obeyed."""
     click.echo("".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text))
+
+
+_READING_OPTIONS = [
+    click.option("--label", metavar="COLUMN", help='The labels\' column: a name, "first" or "last".'),
+    click.option(
+        "--channel", "channels", multiple=True, metavar="COLUMN", help="A column to take as a channel."
+    ),
+    click.option(
+        "--layout", type=click.Choice(["wide", "long", "recording"]), help="If the file leaves it open."
+    ),
+    click.option(
+        "--window", type=click.IntRange(1), help="Samples in each window cut from a recording. [100]"
+    ),
+    click.option(
+        "--step", type=click.IntRange(1), help="Samples between the starts of windows. [the window]"
+    ),
+]
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the reader's options, and passes the command one `read` function that has them applied."""
+
+    @functools.wraps(command)
+    def with_reader(**arguments: Any) -> None:
+        from fedtsc_client.readers import Options, read_file
+
+        given = {name: arguments.pop(name) for name in ("label", "channels", "layout", "window", "step")}
+        command(read=lambda path, **more: read_file(path, Options(**given, **more)), **arguments)
+
+    return with_options(_READING_OPTIONS)(with_reader)
+
+
+def with_options(
+    options: Sequence[Callable[..., Any]],
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)

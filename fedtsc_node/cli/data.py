@@ -1,13 +1,12 @@
 """`fedtsc data`: a node's data sets, and their owner's terms."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fedtsc_node import limits
-from fedtsc_node.cli.common import FILE, folder_argument, open_folder, say
+from fedtsc_node.cli.common import FILE, Reader, folder_argument, open_folder, reads_files, say, with_options
 
 if TYPE_CHECKING:
     from fedtsc_node.consent import Terms
@@ -58,12 +57,6 @@ _TERM_OPTIONS = [
 ]
 
 
-def _term_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_TERM_OPTIONS):
-        command = option(command)
-    return command
-
-
 def _change(
     terms: "Terms",
     allow: tuple[str, ...],
@@ -107,19 +100,22 @@ def data() -> None:
 @folder_argument
 @click.argument("name")
 @click.argument("file", type=FILE)
-@_term_options
-def add(folder: Path, name: str, file: Path, **options: Any) -> None:
+@with_options(_TERM_OPTIONS)
+@reads_files
+def add(folder: Path, name: str, file: Path, read: Reader, **options: Any) -> None:
     """Register a frozen copy of a file's series under NAME. Nobody else may use it unless allowed."""
-    from fedtsc_client.readers import read_dataset
     from fedtsc_client.series import LabelledSeries
     from fedtsc_node.consent import Terms
     from fedtsc_node.datasets import hold_back
 
     own, terms = open_folder(folder), Terms()
     _change(terms, **options)
-    series = LabelledSeries.check(*read_dataset(file), str(file))
+    X, y, channels = read(file)
+    series = LabelledSeries.check(X, y, str(file), channels)
     own.datasets.register(name, series, terms)
     say("Registered {} series of {} channel(s) and {} samples.".format(*series.values.shape))
+    if channels:
+        say(f"Channels: {', '.join(channels)}")
     if held := hold_back(series, terms.min_class_size)[1]:
         say(f"Classes of under {terms.min_class_size} series, held back from others' jobs: {held}")
     _show(name, terms)
@@ -128,7 +124,7 @@ def add(folder: Path, name: str, file: Path, **options: Any) -> None:
 @data.command("terms")
 @folder_argument
 @click.argument("name")
-@_term_options
+@with_options(_TERM_OPTIONS)
 def change_terms(folder: Path, name: str, **options: Any) -> None:
     """Change who may use a data set, and how. What is not named stays as it is."""
     with open_folder(folder).datasets.changing_terms(name) as terms:

@@ -22,7 +22,8 @@ def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
     with suppress(SetupError, JobError):
         running = connect(folder).running()
     for entry in open_folder(folder).audit.entries():
-        if entry["event"] == "request":
+        # A replayed request must not hide the job that it repeats.
+        if entry["event"] == "request" and entry["job"] not in jobs:
             jobs[entry["job"]] = entry | {"openings": {}, "state": running.get(entry["job"], "interrupted")}
         elif (job := jobs.get(entry["job"])) and entry["event"] == "opening":
             job["openings"][entry["name"]] = entry["audience"]
@@ -60,11 +61,14 @@ def jobs() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print everything that the audit log has on each job.")
 def list_jobs(folder: Path, as_json: bool) -> None:
     """Show every job, oldest first."""
-    found = [job for job in _jobs(folder).values() if not job["dry_run"]]
+    found = [job for job in _jobs(folder).values() if job["dataset"] or not job["dry_run"]]
     if as_json:
         return click.echo(json.dumps(found))
     for job in found:
-        say(f"{job['job'][:12]}\t{job['time'][:19]}Z\t{job['initiator']}\t{job['dataset']}\t{job['state']}")
+        say(
+            f"{job['job'][:12]}\t{job['time'][:19]}Z\t{job['initiator']}\t{job['dataset']}\t{job['state']}"
+            + " (a check)" * job["dry_run"]
+        )
 
 
 @jobs.command()

@@ -35,10 +35,9 @@ def init(folder: Path, name: str, address: str | None, listen: str | None, memor
 
 @node.command()
 @folder_argument
-@click.option("--address", metavar="HOST:PORT", help="A new address for the card.")
-def renew(folder: Path, address: str | None) -> None:
+def renew(folder: Path) -> None:
     """Replace the node's keys. Jobs fail until every peer has the new card."""
-    open_folder(folder).renew(address)
+    open_folder(folder).renew()
     _show_card(folder, ", who add it with --renewed")
 
 

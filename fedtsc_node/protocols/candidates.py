@@ -42,7 +42,9 @@ def draw_candidates(
     values, origins = [], []
     for shape, count in groups:
         rows = rng.choice(len(chances), count, p=chances / chances.sum())
-        origins.append(np.column_stack([rows, rng.integers(shape.count(windows.series_length), size=count)]))
+        origins.append(
+            np.column_stack([rows, rng.integers(np.maximum(1, shape.count(0) + session.lengths[rows]))])
+        )
         pieces = [windows.matrix(shape, slice(row, row + 1))[:-2, 0, start] for row, start in origins[-1]]
         values.append(np.array(pieces, np.int16))
     distances = np.hstack([windows.least_distances(g[0], own) for g, own in zip(groups, values, strict=True)])

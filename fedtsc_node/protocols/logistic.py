@@ -107,9 +107,9 @@ def fit_logistic(session: Session, features: JoinedMatrix, row_norm: float) -> L
     )
     if not session.group.leads:
         return None
-    return LinearHead(
-        rounded_weights / 2 ** (_WEIGHT_FRACTION + norm_bits), rounded_intercepts / 2**_FRACTION
-    )
+    own = features.own_share_of(session.spans[0]).view(np.int64)
+    rounded_weights /= 2 ** (_WEIGHT_FRACTION + norm_bits)
+    return LinearHead(rounded_weights, rounded_intercepts / 2**_FRACTION, own.mean(axis=0), own.std(axis=0))
 
 
 def step_count(session: Session) -> int:

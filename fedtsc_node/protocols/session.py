@@ -6,7 +6,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from fedtsc_client.series import LabelledSeries
+from fedtsc_client import labels
+from fedtsc_client.series import LabelledSeries, padded, true_lengths
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.protocols.contract import Contract
@@ -17,13 +18,25 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 Progress = Callable[[str, float], None]
 
 
+def place_among(label: pb.Label, classes: list[pb.Label]) -> int:
+    """Where the same class stands, however it is spelled. A new one is appended."""
+    place = labels.find(label.name, [known.name for known in classes])
+    if place is None:
+        classes.append(label)
+    return len(classes) - 1 if place is None else place
+
+
 def pooled_classes(job: pb.Job) -> list[pb.Label]:
     """Every declared class once, as the first party to declare it spells it."""
-    classes: dict[str, pb.Label] = {}
-    for party in job.parties:
+    classes = list(job.parties[0].classes)
+    for party in job.parties[1:]:
         for label in party.classes:
-            classes.setdefault(label.name, label)
-    return list(classes.values())
+            place_among(label, classes)
+    return classes
+
+
+def padded_length(job: pb.Job) -> int:
+    return max(party.length for party in job.parties)
 
 
 class Session:
@@ -40,10 +53,12 @@ class Session:
         self.method = job.offer.method
         self.progress = progress
         self.contract = Contract(group, self.method.contract, started or time.monotonic())
-        self.series = data.values
-        names = [label.name for label in pooled_classes(job)]
-        self.codes = np.array([names.index(label.name) for label in data.classes])[data.codes]
-        self.one_hot = (self.codes[:, None] == np.arange(len(names))).astype(np.int64)
+        # With NaN for gaps and padding, until the channels' centres are known.
+        self.series = padded(data.values, padded_length(job))
+        self.lengths = true_lengths(self.series)
+        classes = pooled_classes(job)
+        self.codes = np.array([place_among(label, classes) for label in data.classes])[data.codes]
+        self.one_hot = (self.codes[:, None] == np.arange(len(classes))).astype(np.int64)
         self.counts = [party.series for party in job.parties]
         self.total = sum(self.counts)
         # Where each party's series stand among all of them.

@@ -9,6 +9,7 @@ import numpy as np
 from fedtsc_client.features.shapelets import FEATURE_LIMIT
 from fedtsc_client.features.words import ROW_NORM
 from fedtsc_client.parts import Features, Head
+from fedtsc_client.series import completed
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.matrices import JoinedMatrix, SplitMatrix
 from fedtsc_node.protocols import intervals, logistic, shapelets, trees, words
@@ -34,6 +35,7 @@ def train(session: Session) -> pb.FitResult:
     least = {name: _FAMILIES[name][1](session) for name in names}
     session.contract.begin(sum(least.values(), _SCALES_WORK + _head_work(session, 64, smallest=True)))
     centres, spreads = channel_scales(session)
+    session.series = completed(session.series, centres)
 
     families: list[Family] = []
     for name in names:
@@ -46,6 +48,7 @@ def train(session: Session) -> pb.FitResult:
             )
 
         families.append(_FAMILIES[name][0](session, centres, spreads, after, 1 / (1 + len(least))))
+    families = [family for family in families if family.matrix.shape[1]]
     head = (
         _linear_head(session, families)
         if session.method.HasField("linear")

@@ -14,7 +14,6 @@ import numpy as np
 from fedtsc_client.errors import DataError
 from fedtsc_client.features.words import BREAKPOINTS, Spectra, Window, Words, weigh
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_node.limits import DEFAULT_MIN_LEAF_SIZE
 from fedtsc_node.mpc.comparison import at_least
 from fedtsc_node.mpc.ledger import Disclosure
 from fedtsc_node.mpc.opening import reveal
@@ -88,7 +87,7 @@ def word_features(
     counts.data[np.repeat(series_with == 1, series_with)] = 0
     counts.eliminate_zeros()
     kept = choose_words(session, counts)
-    if not kept.any():
+    if not (kept.any() or session.method.HasField("shapelets") or session.method.HasField("intervals")):
         raise DataError(
             f"no word occurs in {session.method.words.min_support} series; more series are needed"
         )
@@ -158,7 +157,7 @@ def _alphabets(
         chosen = (np.arange(len(windows))[:, None], best)
         coefficients, counts = coefficients[chosen], counts[chosen].reshape(-1, *counts.shape[2:])
         # A series gives `samples` windows, so each side of a cut then holds at least this many series.
-        least = samples * min(DEFAULT_MIN_LEAF_SIZE, session.method.words.min_support)
+        least = samples * session.method.words.min_side
         cuts = alphabets.information_cuts(session, counts, total, least)
     else:
         session.group.ledger.record(Disclosure.COEFFICIENTS, coefficients.size)

@@ -11,6 +11,9 @@ from fedtsc_client.errors import FedTSCError, JobError
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
+# Several times what a protocol ever has in flight.
+MOST_QUEUED_FRAMES = 4096
+
 
 class Link:
     """Sending never blocks, so both sides may write before they read.
@@ -21,7 +24,8 @@ class Link:
 
     def __init__(self, peer: str) -> None:
         self.peer = peer
-        self.bytes_sent = 0
+        self.bytes_sent = self.bytes_relayed = 0
+        self.most_queued = MOST_QUEUED_FRAMES
         self.rounds = 0
         self._sent_since_receiving = False
         # A carrier's calls for a failure, and for relayed bytes. A job replaces both.
@@ -89,6 +93,7 @@ class Link:
     def relay(self, party: str, data: bytes) -> None:
         """Send bytes that belong to another pair's conversation. Safe from any thread."""
         if self._error is None:
+            self.bytes_relayed += len(data)
             self._outbox.put(pb.Frame(relay=pb.Relay(party=party, data=data)))
 
     def deliver(self, frame: pb.Frame) -> None:
@@ -96,6 +101,8 @@ class Link:
             self.on_failure(codec.decode_error(frame.failure))
         elif frame.HasField("relay"):
             self.on_relay(frame.relay)
+        elif self._inbox.qsize() > self.most_queued and self._error is None:
+            self.on_failure(JobError(f"{self.peer} sent far more than the protocol allows"))
         elif self._error is None:
             self._said_goodbye = frame.HasField("goodbye")
             self._inbox.put(JobError(f"{self.peer} left the job early") if self._said_goodbye else frame)

@@ -64,7 +64,9 @@ def answer(link: Link, frames: Iterator[pb.Frame]) -> Iterator[pb.Frame]:
 
 def _drain(frames: Iterator[pb.Frame], link: Link, peer: str) -> None:
     """Always reading is what lets both sides write first."""
-    with suppress(grpc.RpcError):
-        for frame in frames:
-            link.deliver(frame)
-    link.carrier_ended(f"lost the link to {peer}: it stopped, froze, was cut off or sent a bad frame")
+    try:
+        with suppress(grpc.RpcError):
+            for frame in frames:
+                link.deliver(frame)
+    finally:
+        link.carrier_ended(f"lost the link to {peer}: it stopped, froze, was cut off or sent a bad frame")

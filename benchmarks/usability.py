@@ -1,0 +1,108 @@
+"""Reading speed, explanation speed, whether saliency finds what matters, and the archives' awkward files.
+
+python benchmarks/usability.py DATA_FOLDER [reading explaining masking files]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import suite
+from measuring import timed
+
+from fedtsc_client import DataError, read_dataset, read_file
+from fedtsc_client.series import completed
+from fedtsc_node import LocalFederation
+from fedtsc_node.trial import deal, federation_of
+
+MASKED_SETS = ("GunPoint", "CBF", "Trace", "SyntheticControl", "ToeSegmentation1", "BasicMotions")
+
+
+def reading(_):
+    rng = np.random.default_rng(0)
+    wide = pd.DataFrame(rng.normal(size=(53_000, 200)).round(6)).add_prefix("t").assign(label="ok")
+    ids, times = np.divmod(np.arange(1_450_000), 100)
+    long = pd.DataFrame(rng.normal(size=(len(ids), 6)).round(6), columns=list("abcdef")).assign(
+        id=ids, time=times, label="ok"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for name, frame in (("wide", wide), ("long", long)):
+            frame.to_csv(path := Path(folder) / "data.csv", index=False)
+            ours, theirs = (min(timed(read, path) for _ in range(3)) for read in (read_dataset, pd.read_csv))
+            print(
+                f"{name} CSV of {path.stat().st_size / 1e6:.0f} MB: "
+                f"{ours:.2f} s, pandas {theirs:.2f} s, ratio {ours / theirs:.2f}"
+            )
+
+
+def pooled_models(data, name):
+    train, test = suite.load(data, name)
+    with LocalFederation({}) as alone:
+        for kind, make in suite.CLASSIFIERS.items():
+            yield kind, make(alone, random_state=0, progress=False).fit(*train), test
+
+
+def explaining(data):
+    def explain_fully(model, series):
+        explanation = model.explain(series)
+        return explanation.table, explanation.saliency
+
+    for name in ("SwedishLeaf", "OSULeaf", "BasicMotions"):
+        times = {
+            kind: np.median([timed(explain_fully, model, series) for series in X[:15]])
+            for kind, model, (X, _) in pooled_models(data, name)
+        }
+        print(f"explaining one series of {name}, ms:", {kind: round(1000 * t) for kind, t in times.items()})
+
+
+def masking(data):
+    """A tenth of each series is replaced by straight lines: the most salient stretch, or a random one."""
+    rng, scores = np.random.default_rng(0), {kind: [] for kind in suite.CLASSIFIERS}
+    for name in MASKED_SETS:
+        for kind, model, (X, y) in pooled_models(data, name):
+            X, y, width = X[:40], y[:40], round(X.shape[2] / 10)
+            sums = [np.convolve(model.explain(x).saliency.sum(axis=0), np.ones(width), "valid") for x in X]
+            row = [model.score(X, y)]
+            for starts in (np.argmax(sums, axis=1), rng.integers(len(sums[0]), size=len(X))):
+                offsets = np.arange(X.shape[2]) - starts[:, None, None]
+                row.append(
+                    model.score(completed(np.where((offsets >= 0) & (offsets < width), np.nan, X), None), y)
+                )
+            scores[kind].append(row)
+    for kind, rows in scores.items():
+        print(
+            "{:16} unmasked {:.1%}, salient tenth {:.1%}, random tenth {:.1%}".format(
+                kind, *np.mean(rows, axis=0)
+            )
+        )
+
+
+def files(data):
+    awkward = [
+        next(Path(data, "ucr", n).glob("*_TRAIN.*"))
+        for n in ("DodgerLoopDay", "GesturePebbleZ1", "JapaneseVowels")
+    ]
+    for path in [*sorted(Path(data, "formats").iterdir()), *awkward]:
+        try:
+            X, y, _ = read_file(path)
+        except DataError as refusal:
+            print(refusal)
+            continue
+        # Too few series to split leave P0 alone.
+        with federation_of(deal(X, y, 3 if len(y) > 9 * len(set(y)) else 1)) as federation:
+            model = suite.CLASSIFIERS["ensemble"](federation, random_state=0, progress=False).fit()
+        test = path.with_name(path.name.replace("TRAIN", "TEST"))
+        score = (
+            f"TEST {model.score(*read_dataset(test)):.1%}"
+            if test.exists()
+            else f"TRAIN {model.score(X, y):.1%}"
+        )
+        print(f"{path.name:34} {len(model.report_.series)} parties, {score}", flush=True)
+
+
+if __name__ == "__main__":
+    PARTS = {part.__name__: part for part in (reading, explaining, masking, files)}
+    for part in sys.argv[2:] or PARTS:
+        PARTS[part](sys.argv[1])

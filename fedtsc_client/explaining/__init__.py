@@ -1,0 +1,1 @@
+"""Explanations of one prediction and of a whole model, made offline on P0."""

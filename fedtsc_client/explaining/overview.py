@@ -1,0 +1,113 @@
+"""What a model looks for, as a whole."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fedtsc_client.features.shapelets import Shapelets
+from fedtsc_client.heads import ForestHead
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fedtsc_client.base import FederatedClassifier
+
+
+class Overview:
+    def __init__(self, model: "FederatedClassifier") -> None:
+        self._model, self.classes = model, model.classes_
+        self._places = [(part, index) for part in model.features_ for index in range(len(part))]
+        # For each (feature, class), how far a high value of the feature moves the class's score.
+        self.effects = model.head_.effects(len(self._places))[:, model._class_order]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Every feature, most important first, with the class that a high and a low value speak for."""
+        importance = np.abs(self.effects).sum(axis=1)
+        columns = {
+            "feature": self._model.feature_names_,
+            "family": [part.kind for part, _ in self._places],
+            "importance": importance / (importance.sum() or 1),
+            "high speaks for": self.classes[self.effects.argmax(axis=1)],
+            "low speaks for": self.classes[self.effects.argmin(axis=1)],
+        }
+        return pd.DataFrame(columns).sort_values("importance", ascending=False, kind="stable")
+
+    def top_shapelets(self, count: int = 3) -> dict[Any, list[tuple[str, np.ndarray]]]:
+        """For each class, the names and values of the shapelets whose presence speaks most for it."""
+        return self._top("shapelets", -1, count)
+
+    def top_words(self, count: int = 3) -> dict[Any, list[tuple[str, np.ndarray]]]:
+        """For each class, the names of its strongest words, and a window that each stands for."""
+        return self._top("words", 1, count)
+
+    def importance_over_time(self, X: Any = None) -> np.ndarray:
+        """For each channel and sample, a share of the importance.
+
+        With series, it is their mean positive saliency. Without, it is where the intervals lie and the
+        shapelets were cut from; words and spectra have no place, so they spread evenly over their channel.
+        """
+        model = self._model
+        shape = (model.n_channels_, model.n_timepoints_)
+        total = np.zeros(shape)
+        if X is not None:
+            for series in model._check_series(X):
+                total += model.explain([series]).saliency[:, : shape[1]].clip(0)
+        else:
+            for (part, index), weight in zip(self._places, np.abs(self.effects).sum(axis=1), strict=True):
+                home = part.home(index)
+                total[home] += weight / total[home].size
+        return total / (total.sum() or 1)
+
+    def rules(self, tree: int = 0) -> list[str]:
+        """One tree of a forest, as a sentence for each leaf. Empty for a linear head."""
+        head, labels = self._model.head_, self.classes[np.argsort(self._model._class_order)]
+        if not isinstance(head, ForestHead):
+            return []
+
+        def below(node: int, conditions: list[str]) -> list[str]:
+            feature, target = head.features[node], head.targets[node]
+            if feature < 0:
+                return [f"if {' and '.join(conditions) or 'anything'}: {labels[target]}"]
+            part, index = self._places[feature]
+            # Features are whole numbers, so the boundary lies half a unit under the threshold.
+            name, level = (
+                self._model.feature_names_[feature],
+                part.natural(index, head.thresholds[node] - 0.5),
+            )
+            sides = (
+                below(target + side, [*conditions, f"[{name}] {sign} {level:.8g}"])
+                for side, sign in enumerate("<≥")
+            )
+            return [rule for side in sides for rule in side]
+
+        return below(head.roots[tree], [])
+
+    def export_shapelets(self) -> list[dict[str, Any]]:
+        """All that is needed to compute each shapelet feature. docs/explanations.md has the NumPy for it."""
+        return [part.export(index) for part, index in self._places if isinstance(part, Shapelets)]
+
+    def plot(self, X: Any = None) -> "Figure":
+        """Importance over time, and each class's strongest shapelets and words."""
+        from fedtsc_client.explaining.plots import draw_overview
+
+        return draw_overview(self, self._model.channel_names_, X)
+
+    def _top(self, kind: str, sign: int, count: int) -> dict[Any, list[tuple[str, np.ndarray]]]:
+        drawable = [
+            f
+            for f, (part, index) in enumerate(self._places)
+            if part.kind == kind and len(part.outline(index))
+        ]
+        top = {}
+        for label, effects in zip(self.classes.tolist(), sign * self.effects.T, strict=True):
+            best = [f for f in sorted(drawable, key=lambda f: -effects[f])[:count] if effects[f] > 0]
+            top[label] = [
+                (self._model.feature_names_[f], self._places[f][0].outline(self._places[f][1])) for f in best
+            ]
+        return top if drawable else {}
+
+    def _repr_html_(self) -> str:
+        return self.table.head(10).to_html(index=False)

@@ -1,0 +1,111 @@
+"""Why the model gave one series its label."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import uniform_filter1d
+
+from fedtsc_client.parts import Features, Mark
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fedtsc_client.base import FederatedClassifier
+
+# Stretches of these shares of the series are smoothed away in turn, about this many in all.
+_STRETCH_SHARES = (0.1, 0.25)
+_STRETCHES = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """Attributes
+    ----------
+    label : the class that is explained
+    score : its log-odds against the rest for a linear head, or its share of a forest's votes
+    base : the score of an average series of P0's, or of a series that takes every branch at random
+    contributions : one for each of `feature_names_`. With `base` they add up to `score`. For a linear
+        head they are the exact Shapley values, and for a forest the changes along each tree's path.
+    series : the series as (channels, time), with its gaps filled
+    """
+
+    label: Any
+    score: float
+    base: float
+    contributions: np.ndarray = field(repr=False)
+    series: np.ndarray = field(repr=False)
+    _model: "FederatedClassifier" = field(repr=False)
+    _features: np.ndarray = field(repr=False)
+    _column: int = field(repr=False)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Every feature, its reading in the series' own units, and its contribution, the largest first."""
+        model = self._model
+        columns = {
+            "feature": model.feature_names_,
+            "family": [part.kind for part in model.features_ for _ in range(len(part))],
+            "reading": np.concatenate(
+                [part.readings(model._view(part, self.series[None])) for part in model.features_]
+            ),
+            "contribution": self.contributions,
+        }
+        return pd.DataFrame(columns).sort_values("contribution", ascending=False, kind="stable")
+
+    @cached_property
+    def saliency(self) -> np.ndarray:
+        """For each channel and sample, how far the score falls when stretches around it are smoothed away."""
+        channels, length = self.series.shape
+        count = max(4, _STRETCHES // (channels * len(_STRETCH_SHARES)))
+        stretches = []
+        for width in (max(1, round(share * length)) for share in _STRETCH_SHARES):
+            starts = np.linspace(0, length - width, max(count, -(-length // width))).round().astype(int)
+            stretches += [
+                (channel, start, start + width) for channel in range(channels) for start in np.unique(starts)
+            ]
+        trend = uniform_filter1d(self.series, max(3, length // 2), axis=1)
+        changed = np.repeat(self.series[None], len(stretches), axis=0)
+        for copy, (channel, start, stop) in zip(changed, stretches, strict=True):
+            copy[channel, start:stop] = trend[channel, start:stop]
+        falls = self.score - self._model._head_scores(changed, self._model.head_.scores)[:, self._column]
+        total, covered = np.zeros((2, channels, length))
+        for fall, copy, (channel, start, stop) in zip(falls, changed, stretches, strict=True):
+            # A sample answers for the fall as far as it was moved.
+            moved = np.abs(copy[channel, start:stop] - self.series[channel, start:stop])
+            total[channel, start:stop] += fall * moved / (moved.mean() or 1)
+            covered[channel, start:stop] += 1
+        return total / covered
+
+    def marks(self, count: int = 3) -> list[tuple[str, list[Mark]]]:
+        """The strongest features for the label that lie somewhere on the series, and where."""
+        places: list[tuple[Features, int]] = [(p, i) for p in self._model.features_ for i in range(len(p))]
+        found = []
+        for feature in np.argsort(-self.contributions, kind="stable")[:200]:
+            part, index = places[feature]
+            if self.contributions[feature] > 0 and (
+                marks := part.locate(self.series, index, self._features[feature])
+            ):
+                found.append((self._model.feature_names_[feature], marks))
+            if len(found) == count:
+                break
+        return found
+
+    def plot(self, count: int = 3) -> "Figure":
+        """The series, shaded by saliency, with its `count` strongest shapelets, intervals or word windows."""
+        from fedtsc_client.explaining.plots import draw_prediction
+
+        return draw_prediction(self, self._model.channel_names_, count)
+
+
+def explain_series(model: "FederatedClassifier", series: np.ndarray, column: int | None) -> Explanation:
+    """`series` is complete, and `column` is a class in the head's order, or None for the predicted one."""
+    features = model._features(series[None])
+    scores = model.head_.scores(features)[0]
+    if column is None:
+        column = int(model._class_order[scores[model._class_order].argmax()])
+    base, contributions = model.head_.contributions(features[0], column)
+    label = model.classes_[np.argsort(model._class_order)[column]]
+    return Explanation(label, float(scores[column]), base, contributions, series, model, features[0], column)

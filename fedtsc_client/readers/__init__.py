@@ -1,0 +1,63 @@
+"""Labelled series from the files that people have. docs/files.md gives the rules."""
+
+import os
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fedtsc_client.errors import DataError
+from fedtsc_client.readers import archives, layouts, tables
+from fedtsc_client.readers.contents import Contents, Options
+from fedtsc_client.series import check_series, true_lengths
+
+
+def read_dataset(
+    path: str | os.PathLike[str],
+    *,
+    label: str | None = None,
+    channels: Sequence[str] | None = None,
+    layout: str | None = None,
+    window: int | None = None,
+    step: int | None = None,
+) -> tuple[Any, Any]:
+    """Read `(X, y)` from `.tsv`, `.txt`, `.ts`, `.arff`, `.npz`, CSV, Excel or Parquet.
+
+    X is an array of (series, channels, time), or a list of (channels, time) if lengths differ. Gaps are NaN.
+    Named channels are sorted by name, so their order in the file does not matter; `read_file` also
+    returns the names.
+
+    Parameters
+    ----------
+    label : str, optional
+        The label's column: a name, "first" or "last". Needed only if the file leaves it open.
+    channels : sequence of str, optional
+        The columns to take as channels, in this order.
+    layout : {"wide", "long", "recording"}, optional
+        One series a row; rows of id, time, channels and label; or one continuous recording.
+    window, step : int, optional
+        Samples in each window cut from a recording (100), and between their starts (the window).
+    """
+    X, y, _ = read_file(path, Options(label, channels, layout, window, step))
+    lengths = true_lengths(X)
+    return (X if lengths.min() == X.shape[2] else [one[:, :n] for one, n in zip(X, lengths, strict=True)]), y
+
+
+def read_file(path: str | os.PathLike[str], options: Options | None = None) -> Contents:
+    """The series padded with NaN, their labels and the channels' names. Errors name the file."""
+    path, options = Path(path), options or Options()
+    reader = {".npz": archives.read_npz, ".ts": archives.read_ts, ".arff": archives.read_arff}.get(
+        path.suffix.lower()
+    )
+    try:
+        contents = reader(path) if reader else layouts.arrange(tables.read_table(path), options)
+        if contents.y is None and options.needs_labels:
+            raise DataError("it has no labels")
+    except UnicodeDecodeError:
+        raise DataError(f'{path}: it is not UTF-8 text; save it as "CSV UTF-8"') from None
+    except (ValueError, zipfile.BadZipFile, EOFError) as error:
+        raise DataError(f"{path}: {str(error).strip()}") from None
+    X = check_series(contents.X, str(path))
+    return contents._replace(X=np.ascontiguousarray(X[..., : true_lengths(X).max()]))

@@ -1,0 +1,65 @@
+"""What every reader takes and gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fedtsc_client.errors import DataError
+from fedtsc_client.labels import fold
+from fedtsc_client.methods import whole
+
+LABEL_NAMES = {"label", "labels", "class", "classlabel", "classval", "target"}
+MISSING = ["", "?", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL", "None"]
+REGRESSION = "its targets are continuous numbers, so it is a regression data set; FedTSC needs class labels"
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those of `read_dataset`, and two for files that are only to be classified."""
+
+    label: str | None = None
+    channels: Sequence[str] | None = None
+    layout: str | None = None
+    window: int | None = None
+    step: int | None = None
+    needs_labels: bool = True
+    # A table with no header and exactly this many columns has no label.
+    expected_length: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.layout not in (None, "wide", "long", "recording"):
+            raise DataError(f'layout must be "wide", "long" or "recording", not {self.layout!r}')
+        for name in ("window", "step"):
+            if getattr(self, name) is not None:
+                whole(name, getattr(self, name), 1, 10**7)
+
+
+class Contents(NamedTuple):
+    X: Any
+    y: np.ndarray | None
+    channels: Sequence[str] = ()
+
+
+def typed_labels(cells: pd.Series, typed_by_hand: bool = True) -> np.ndarray:
+    """Whole numbers if all of them are, and otherwise text. The cells' index gives their lines.
+
+    Labels typed by hand that differ only in case or spaces take their commonest spelling.
+    """
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    names = distinct.astype("string").str.strip().fillna("")
+    if len(empty := cells.index[names.isin(["", "?"])[codes]]):
+        raise DataError(f"line {empty[0]} has no label")
+    if typed_by_hand:
+        commonest = {fold(name): name for name in names[np.argsort(-np.bincount(codes), kind="stable")[::-1]]}
+        names = names.map(lambda name: commonest[fold(name)])
+    numbers = pd.to_numeric(names.str.replace(",", "."), errors="coerce").to_numpy(float, na_value=np.nan)
+    if not np.isfinite(numbers).all():
+        return np.array(names, str)[codes]
+    if (numbers % 1 == 0).all():
+        return (numbers.astype(np.int64) if np.abs(numbers).max() < 2**53 else np.array(names, str))[codes]
+    if names.nunique() > max(2, len(cells) // 2):
+        raise DataError(REGRESSION)
+    return numbers[codes]

@@ -1,0 +1,211 @@
+"""`fedtsc fit`, `predict`, `evaluate` and `explain`: the whole job without Python."""
+
+import csv
+import io
+import json
+import os
+import re
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fedtsc_client.errors import DataError
+from fedtsc_node.cli.common import FILE, Reader, reads_files, say
+
+if TYPE_CHECKING:
+    from fedtsc_client.base import FederatedClassifier
+
+_CLASSIFIERS = ("shapelet", "interval", "weasel", "ensemble")
+_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+_model_argument = click.argument("model_file", metavar="MODEL", type=FILE)
+
+
+def _pairs(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in value for value in values):
+        raise click.BadParameter(f"expected {option.metavar}")
+    return dict(value.split("=", 1) for value in values)
+
+
+def _print_json(value: Any) -> None:
+    click.echo(json.dumps(value, default=lambda item: item.tolist()))
+
+
+def _load(
+    model_file: Path, file: Path, read: Reader, labelled: bool
+) -> tuple["FederatedClassifier", Any, Any]:
+    from fedtsc_client.loading import load_model
+    from fedtsc_client.series import in_channel_order
+
+    model = load_model(model_file)
+    X, y, channels = read(file, needs_labels=labelled, expected_length=model.n_timepoints_)
+    return model, in_channel_order(X, channels, model._given_channels, str(file)), y
+
+
+@click.command()
+@click.argument("file", type=FILE, required=False)
+@click.option("--out", "-o", type=_OUTPUT, required=True, help="Where to write the model.")
+@click.option("--node", type=click.Path(file_okay=False, path_type=Path), help="Your node's folder.")
+@click.option("--dataset", help="The name that the partners registered their series under.")
+@click.option(
+    "--partner",
+    "partner_files",
+    multiple=True,
+    metavar="NAME=FILE",
+    callback=_pairs,
+    help="With no --node: a partner to run on this machine.",
+)
+@click.option("--classifier", type=click.Choice(_CLASSIFIERS), default=_CLASSIFIERS[0], show_default=True)
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_pairs,
+    help="A parameter of the classifier, such as time_limit=60 or head=forest.",
+)
+@click.option("--alone-out", type=_OUTPUT, help="Also train with no partners, for the report's comparison.")
+@_json_option
+@reads_files
+def fit(
+    file: Path | None,
+    out: Path,
+    node: Path | None,
+    dataset: str | None,
+    partner_files: dict[str, str],
+    classifier: str,
+    settings: dict[str, Any],
+    alone_out: Path | None,
+    as_json: bool,
+    read: Reader,
+) -> None:
+    """Train on FILE with the partners. With no FILE, your node's registered data set is used."""
+    import fedtsc_client
+    from fedtsc_node.local import LocalFederation
+
+    if (node and partner_files) or not (node or file):
+        raise click.UsageError("give either --node, or a FILE and any --partner files")
+    for path in filter(None, (out, alone_out)):
+        # A job costs the partners' quota, so a mistyped folder must not surface only after it.
+        if not os.access(path.parent, os.W_OK):
+            raise click.BadParameter(f"cannot write in {path.parent}")
+    model = getattr(fedtsc_client, f"Fed{classifier.title()}Classifier")(dataset=dataset)
+    for name, text in settings.items():
+        if name not in model.get_params():
+            raise DataError(f"{name!r} is not one of the parameters {sorted(model.get_params())}")
+        with suppress(ValueError):
+            settings[name] = json.loads(text)
+    arrays = read(file) if file else ()
+    with ExitStack() as stack:
+        partners = {name: read(Path(path)) for name, path in partner_files.items()}
+        federation = (
+            fedtsc_client.connect(node)
+            if node
+            else stack.enter_context(LocalFederation(partners, dataset=dataset or "local"))
+        )
+        model.set_params(**settings | {"federation": federation}).fit(*arrays).save(out)
+        report = model.report_
+        if alone_out:
+            model.set_params(partners=[]).fit(*arrays).save(alone_out)
+    if as_json:
+        totals = {
+            name: getattr(report, name)
+            for name in ("job_id", "series", "seconds", "cpu_seconds", "bytes_sent", "rounds")
+        }
+        return _print_json(
+            totals | {"model": str(out), "openings": [entry._asdict() for entry in report.openings]}
+        )
+    parties = ", ".join(f"{name} ({count} series)" for name, count in report.series.items())
+    say(
+        f"Trained with {parties} in {report.seconds:.1f} s and {report.bytes_sent / 1e6:,.0f} MB. Wrote {out}"
+    )
+
+
+@click.command()
+@_model_argument
+@click.argument("file", type=FILE)
+@_json_option
+@reads_files
+def predict(model_file: Path, file: Path, as_json: bool, read: Reader) -> None:
+    """Print each series' label and its probability, as CSV. FILE need have no labels."""
+    model, X, _ = _load(model_file, file, read, labelled=False)
+    probabilities = model.predict_proba(X)
+    labels = model.classes_[probabilities.argmax(axis=1)]
+    if as_json:
+        return _print_json({"classes": model.classes_, "labels": labels, "probabilities": probabilities})
+    rows = zip(
+        range(len(labels)), map(_as_text, labels.tolist()), probabilities.max(axis=1).round(4), strict=True
+    )
+    csv.writer(output := io.StringIO(), lineterminator="\n").writerows(
+        [("series", "label", "probability"), *rows]
+    )
+    say(output.getvalue().rstrip("\n"))
+
+
+def _as_text(label: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running a label as a formula."""
+    return f"'{label}" if isinstance(label, str) and re.match(r"\s*[-=+@]", label) else label
+
+
+@click.command()
+@_model_argument
+@click.argument("file", type=FILE)
+@click.option("--report", type=_OUTPUT, help="Write the HTML report here.")
+@click.option("--alone", type=FILE, help="A model trained with no partners, to compare with.")
+@_json_option
+@reads_files
+def evaluate(
+    model_file: Path, file: Path, report: Path | None, alone: Path | None, as_json: bool, read: Reader
+) -> None:
+    """Print the accuracy and confusion on a labelled FILE."""
+    import pandas as pd
+
+    model, X, y = _load(model_file, file, read, labelled=True)
+    baseline = alone and _load(alone, file, read, labelled=True)[0]
+    truth, predicted = model._outcomes(X, y)
+    confusion = pd.crosstab(pd.Series(truth, name="true"), pd.Series(predicted, name="predicted"))
+    scores = {"accuracy": (truth == predicted).mean()} | (
+        {"alone": baseline.score(list(X), y)} if baseline else {}
+    )
+    if report:
+        model.html_report(list(X), y, baseline or None).save(report)
+    if as_json:
+        return _print_json(scores | {"series": len(truth), "confusion": confusion.to_dict("index")})
+    say("\n".join([*(f"{name}: {score:.1%}" for name, score in scores.items()), "", confusion.to_string()]))
+
+
+@click.command()
+@_model_argument
+@click.argument("file", type=FILE, required=False)
+@click.option(
+    "--series", "row", type=click.IntRange(0), default=0, help="Which series of FILE, counted from 0."
+)
+@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Features to list.")
+@click.option("--plot", type=_OUTPUT, help="Write a PNG picture here.")
+@_json_option
+@reads_files
+def explain(
+    model_file: Path, file: Path | None, row: int, top: int, plot: Path | None, as_json: bool, read: Reader
+) -> None:
+    """Show why one series of FILE gets its label or, with no FILE, what the model looks for."""
+    from fedtsc_client.loading import load_model
+    from fedtsc_client.storage import write_atomically
+
+    found: Any
+    if file:
+        model, X, _ = _load(model_file, file, read, labelled=False)
+        if row >= len(X):
+            raise DataError(f"{file} has {len(X)} series, so --series is at most {len(X) - 1}")
+        found = model.explain(X[row : row + 1])
+        summary = {"label": found.label, "score": found.score, "base": found.base, "saliency": found.saliency}
+        lines = [f"Series {row} is {found.label}: score {found.score:.3g}, from a base of {found.base:.3g}"]
+    else:
+        found = load_model(model_file).explain()
+        summary = {"rules": (lines := found.rules())}
+    if plot:
+        write_atomically(plot, found.plot()._repr_png_())
+    if as_json:
+        return _print_json(summary | {"features": found.table.head(top).to_dict("records")})
+    say("\n".join([*lines, found.table.head(top).to_string(index=False)]))
