@@ -21,8 +21,8 @@ from fedtsc_node.protocols.session import Session
 from fedtsc_node.protocols.trees import grow_forest
 from fedtsc_node.trial import deal, federation_of
 
-FILTER = 1 / 12
-SEEDS = 3
+FILTER = 1 / 16
+SEEDS = 2
 
 
 def one_tree(me):
@@ -51,9 +51,7 @@ def one_tree(me):
 def search_cost(data, keep):
     """CPU seconds and bytes of the filter and the search together, with three parties."""
     with federation_of(deal(*suite.load(data, "ECG200")[0], 3)) as federation:
-        model = FedIntervalClassifier(
-            federation, keep=keep, n_splits="all", n_estimators=40, random_state=0
-        ).fit()
+        model = FedIntervalClassifier(federation, keep=keep, n_splits="all", random_state=0).fit()
     phases = [p for p in model.report_.phases if p.name in ("interval selection", "growing trees")]
     return np.array([(phase.cpu_seconds, phase.bytes_sent) for phase in phases]).sum(axis=0)
 
@@ -73,9 +71,7 @@ def main():
         for name in suite.published(sys.argv[1]):
             train, test = suite.load(sys.argv[1], name)
             for keep, seed in ((keep, seed) for keep in scores for seed in range(SEEDS)):
-                model = FedIntervalClassifier(
-                    alone, keep=keep, n_splits="all", n_estimators=40, random_state=seed
-                )
+                model = FedIntervalClassifier(alone, keep=keep, n_splits="all", random_state=seed)
                 scores[keep].append(100 * model.fit(*train).score(*test))
     print(f"pooled accuracy: {np.mean(scores[1]):.2f} unfiltered, {np.mean(scores[FILTER]):.2f} filtered")
 

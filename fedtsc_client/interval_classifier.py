@@ -38,7 +38,7 @@ class FedIntervalClassifier(FederatedClassifier):
         n_estimators: int = 100,
         max_depth: int = 24,
         n_splits: int | str = "auto",
-        min_samples_leaf: int = 3,
+        min_samples_leaf: int | None = None,
         time_limit: float | None = None,
         progress: bool = True,
         random_state: Any = None,

@@ -94,7 +94,7 @@ def forest_parameters(trees: Any, depth: Any, splits: Any, min_leaf: Any) -> pb.
         if splits in ("auto", "all")
         else whole('n_splits, unless "auto" or "all",', splits, 1, 10_000),
         every_feature=splits == "all",
-        min_leaf=whole("min_samples_leaf", min_leaf, 1, 50_000),
+        min_leaf=0 if min_leaf is None else whole("min_samples_leaf", min_leaf, 1, 50_000),
     )
 
 
@@ -110,7 +110,7 @@ def check_method(method: pb.Method) -> None:
     if method.HasField("words"):
         word_parameters(words.variant, words.windows or None, words.most, words.min_support, words.min_side)
     if method.HasField("forest"):
-        forest_parameters(forest.trees, forest.depth, forest.splits or "auto", forest.min_leaf)
+        forest_parameters(forest.trees, forest.depth, forest.splits or "auto", forest.min_leaf or None)
     else:
         linear_parameters(method.linear.steps or None, method.linear.penalty, method.linear.damped)
     time_contract(method.contract.seconds or None, method.contract.strategy)

@@ -36,8 +36,9 @@ class FedShapeletClassifier(FederatedClassifier):
     n_splits : int, "auto" or "all"
         Random splits searched at each node: "auto" is 32, or 16 past 256 series, and "all" is one for
         every kept feature.
-    min_samples_leaf : int
-        Series that a split needs on each side. Partners refuse under 3 unless their owners allow it.
+    min_samples_leaf : int, optional
+        Series that a split needs on each side: by default 3, or 1 if no partner takes part. Partners
+        refuse under 3 unless their owners allow it.
     time_limit : float, optional
         Seconds for the whole job. It then trains the largest model that fits, up to the sizes above.
     progress : bool
@@ -77,7 +78,7 @@ class FedShapeletClassifier(FederatedClassifier):
         n_estimators: int = 100,
         max_depth: int = 24,
         n_splits: int | str = "auto",
-        min_samples_leaf: int = 3,
+        min_samples_leaf: int | None = None,
         time_limit: float | None = None,
         progress: bool = True,
         random_state: Any = None,

@@ -6,6 +6,7 @@ from fedtsc_client.disclosures import Disclosure
 from fedtsc_client.errors import RefusedError
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node import limits
+from fedtsc_node.protocols.counters import least_leaf
 
 
 @dataclass
@@ -29,7 +30,9 @@ class Terms:
         initiator, method = parties[0], offer.method
         most, strangers = self.allowed.get(initiator), set(parties) - {owner, *self.parties, *self.allowed}
         barred = [name for name in methods_of(method) if name not in self.methods]
-        smallest_side = method.forest.min_leaf if method.HasField("forest") else self.min_leaf_size
+        smallest_side = (
+            least_leaf(method.forest, len(parties)) if method.HasField("forest") else self.min_leaf_size
+        )
         if method.words.variant == pb.WordParameters.PAPER:
             smallest_side = method.words.min_side
         rules = [

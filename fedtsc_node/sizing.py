@@ -74,8 +74,8 @@ def _sizes(job: pb.Job) -> list[tuple[str, int, int]]:
     if method.HasField("linear"):
         work = (method.linear.steps or 200) * classes * (total + columns)
         sizes.append(("steps × classes × (series + features)", work, limits.MOST_HEAD_WORK))
-    elif method.HasField("shapelets"):
-        memberships = total * most_leaves(method.forest, total)
+    elif method.HasField("shapelets") and len(job.parties) > 1:
+        memberships = total * most_leaves(method.forest, total, len(job.parties))
         sizes.append(("series × shapelets × classes", total * columns * classes, limits.MOST_INDICATORS))
         sizes.append(("series × leaves that max_depth allows", memberships, limits.MOST_INDICATORS))
         sizes.append(("series × leaves × trees", memberships * method.forest.trees, limits.MOST_DISTANCES))

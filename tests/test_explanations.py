@@ -26,7 +26,7 @@ NAMES = np.array(["<script>alert(1)</script>", "$\\frac$ & =1+1"])
 CHANNELS = ["flow", "<b>temp</b>"]
 ESTIMATORS = {
     "shapelet": FedShapeletClassifier(n_candidates=256),
-    "shapelet forest": FedShapeletClassifier(n_candidates=256, head="forest"),
+    "shapelet forest": FedShapeletClassifier(head="forest"),
     "interval forest": FedIntervalClassifier(),
     "interval linear": FedIntervalClassifier(head="linear"),
     "weasel": FedWeaselClassifier(),

@@ -162,6 +162,12 @@ def test_a_signal_only_in_the_last_sample(length, head):
     assert model.score(*data(100, 9)) > 0.95
 
 
+def test_a_party_alone_needs_no_floor_on_its_leaves():
+    with LocalFederation({}) as alone:
+        model = FedIntervalClassifier(alone, random_state=0).fit(*bumps(8, 0, (0, 1, 2, 3)))
+    assert model.score(*bumps(60, 9, (0, 1, 2, 3))) > 0.9
+
+
 def test_only_an_owner_can_lower_the_leaf_floor(federation):
     with pytest.raises(RefusedError, match="--min-leaf-size: min_samples_leaf must be at least 3"):
         FedIntervalClassifier(federation, min_samples_leaf=2).fit(*bumps(8, 0))

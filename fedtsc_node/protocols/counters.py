@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.limits import DEFAULT_MIN_LEAF_SIZE
 from fedtsc_node.mpc.comparison import is_negative
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.matrices import SplitMatrix
@@ -22,8 +23,12 @@ _PRODUCT_OUTPUTS = 1 << 19
 _VALUES_IN_MEMORY = 1 << 24
 
 
-def most_leaves(forest: pb.ForestParameters, total: int) -> int:
-    return max(1, min(1 << forest.depth, total // forest.min_leaf))
+def least_leaf(forest: pb.ForestParameters, parties: int) -> int:
+    return forest.min_leaf or (DEFAULT_MIN_LEAF_SIZE if parties > 1 else 1)
+
+
+def most_leaves(forest: pb.ForestParameters, total: int, parties: int) -> int:
+    return max(1, min(1 << forest.depth, total // least_leaf(forest, parties)))
 
 
 class Counter(Protocol):
@@ -121,7 +126,10 @@ class SharedCounter:
         self.most_trees = max(
             1,
             _VALUES_IN_MEMORY
-            // (session.total * max(most_leaves(session.method.forest, session.total), self._classes)),
+            // (
+                session.total
+                * max(most_leaves(session.method.forest, session.total, session.group.size), self._classes)
+            ),
         )
 
         def pair_counter(pair: Group, partner: int) -> PairCounter:

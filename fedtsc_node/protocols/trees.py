@@ -15,7 +15,7 @@ from fedtsc_node.mpc.ranking import argmax
 from fedtsc_node.mpc.scaling import widen
 from fedtsc_node.mpc.shared import Shared, concatenate, interleave
 from fedtsc_node.protocols.contract import Work
-from fedtsc_node.protocols.counters import Counter
+from fedtsc_node.protocols.counters import Counter, least_leaf
 from fedtsc_node.protocols.gini import best_split
 from fedtsc_node.protocols.session import Session
 
@@ -94,14 +94,12 @@ def draw_splits(session: Session, counter: Counter, nodes: int) -> np.ndarray:
 def _search_level(session: Session, counter: Counter, nodes: Shared) -> tuple[np.ndarray, Shared]:
     """Each node's winning split or _LEAF, and the class counts on the winner's left."""
     step = max(1, _COUNTS_AT_ONCE // (candidates_per_node(session, counter) * nodes.shape[1]))
-    splits, lefts = [], []
+    min_leaf, splits, lefts = least_leaf(session.method.forest, session.group.size), [], []
     for start in range(0, len(nodes), step):
         span = slice(start, min(start + step, len(nodes)))
         candidates = draw_splits(session, counter, span.stop - start)
         left = Shared(session.group, counter.left_counts(span, candidates).swapaxes(0, 1), nodes.bits)
-        best = best_split(
-            left, nodes[span], session.total, session.method.forest.min_leaf, counter.share_bits
-        )
+        best = best_split(left, nodes[span], session.total, min_leaf, counter.share_bits)
         winners, places = reveal(best, Disclosure.SPLITS) - 1, np.arange(len(candidates))
         splits.append(np.where(winners < 0, _LEAF, candidates[places, winners]))
         lefts.append(left[winners, places])
