@@ -1,6 +1,8 @@
 """The speed targets, each beside its peer in the same run. The two-party kernels are in kernels.py.
 
-python benchmarks/targets.py DATA_FOLDER [start peers ensemble scaling]
+python benchmarks/targets.py DATA_FOLDER [start fits peers ensemble scaling]
+
+"fits" is "peers" without the predictions, which take DrCIF several minutes.
 """
 
 import subprocess
@@ -11,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import suite
 from measuring import peak_bytes, timed
-from wide_area import wide_area
+from wide_area import add_wide_area
 
 from fedtsc_node.trial import deal, federation_of
 
@@ -26,7 +28,11 @@ def start(data):
     print(f"LocalFederation of three, started and stopped: {ready:.2f} s; fedtsc --help: {helped:.2f} s")
 
 
-def peers(data):
+def fits(data):
+    peers(data, predicting=False)
+
+
+def peers(data, predicting=True):
     """Fit and predict on SwedishLeaf. aeon has all the series in the clear, both cores, and compiled code."""
     from aeon.classification.dictionary_based import WEASEL
     from aeon.classification.interval_based import DrCIFClassifier
@@ -43,10 +49,11 @@ def peers(data):
         rival().fit(X[:12, :, :40], np.arange(12) % 2).predict(X[:2, :, :40])
         with federation_of(deal(X, y, 3)) as federation:
             models = [suite.CLASSIFIERS[name](federation, random_state=0, progress=False), rival()]
-            fits = [timed(models[0].fit), timed(models[1].fit, X, y)]
-        ones = [min(timed(model.predict, test[:1]) for _ in range(5)) for model in models]
-        batches = [timed(model.predict, many) for model in models]
-        for what, (ours, theirs) in (("fit", fits), ("predict 1", ones), ("predict 10,000", batches)):
+            times = {"fit": [timed(models[0].fit), timed(models[1].fit, X, y)]}
+        if predicting:
+            times["predict 1"] = [min(timed(model.predict, test[:1]) for _ in range(5)) for model in models]
+            times["predict 10,000"] = [timed(model.predict, many) for model in models]
+        for what, (ours, theirs) in times.items():
             print(
                 f"{name:9} {what:15} {ours:8.4f} s, aeon {theirs:8.4f} s, ratio {ours / theirs:.3f}",
                 flush=True,
@@ -54,7 +61,8 @@ def peers(data):
 
 
 def ensemble(data):
-    with federation_of(deal(*suite.load(data, "SwedishLeaf")[0], 3)) as federation, wide_area(federation):
+    with federation_of(deal(*suite.load(data, "SwedishLeaf")[0], 3)) as federation:
+        add_wide_area(federation)
         began = time.perf_counter()
         report = suite.CLASSIFIERS["ensemble"](federation, random_state=0, progress=False).fit().report_
         print(f"ensemble on the wide-area link: {time.perf_counter() - began:.0f} s, {report}")
@@ -87,6 +95,6 @@ def scaling(data):
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (start, peers, ensemble, scaling)}
-    for part in sys.argv[2:] or PARTS:
+    PARTS = {part.__name__: part for part in (start, fits, peers, ensemble, scaling)}
+    for part in sys.argv[2:] or [name for name in PARTS if name != "fits"]:
         PARTS[part](sys.argv[1])

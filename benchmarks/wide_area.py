@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from collections import defaultdict
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -44,8 +44,7 @@ async def _connect(caller, card, busy_until, reader, writer):
     )
 
 
-@contextmanager
-def wide_area(federation):
+def add_wide_area(federation):
     loop, busy_until = asyncio.new_event_loop(), defaultdict(float)
     for name in federation.pids:
         folder = NodeFolder(federation.folder.parent / name)
@@ -54,8 +53,5 @@ def wide_area(federation):
                 asyncio.start_server(partial(_connect, name, card, busy_until), "127.0.0.1")
             )
             folder.add_peer(replace(card, address=f"127.0.0.1:{server.sockets[0].getsockname()[1]}"))
+    # The proxies last as long as the process, and are idle once the federation has closed.
     threading.Thread(target=loop.run_forever, daemon=True).start()
-    try:
-        yield
-    finally:
-        loop.call_soon_threadsafe(loop.stop)

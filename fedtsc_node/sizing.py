@@ -29,7 +29,7 @@ def memory_needed(job: pb.Job, party: str) -> float:
     values += 6 * own.series * (_columns(job) - method.shapelets.kept)
     if method.HasField("forest"):
         values += 3 * shared_rows * method.shapelets.kept * len(pooled_classes(job))
-    return 500e6 + 250e6 * (len(job.parties) - 1) + 8 * values
+    return 700e6 + 250e6 * (len(job.parties) - 1) + 8 * values
 
 
 def _columns(job: pb.Job) -> int:

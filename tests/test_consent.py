@@ -54,7 +54,7 @@ def test_a_job_past_a_node_s_memory_is_refused_before_it_is_counted(nodes):
         settings.write_text(json.dumps(json.loads(original) | {"memory_gb": 0.5}))
         north.stop()
         north.start()
-        with pytest.raises(RefusedError, match=r"may need 0.8 GB on north, past its memory_gb of 0.5"):
+        with pytest.raises(RefusedError, match=r"may need 1.0 GB on north, past its memory_gb of 0.5"):
             plant.fit("big", partners=["north"])
         assert "0 of 10 jobs used" in fedtsc("data", "terms", north.folder, "big")
     finally:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from fedtsc_node.mpc import shared
+from fedtsc_node.mpc import products, shared
 from fedtsc_node.mpc.comparison import at_least, clip, is_negative, step_function
 from fedtsc_node.mpc.ledger import Disclosure
 from fedtsc_node.mpc.opening import reveal
@@ -150,6 +150,7 @@ def test_top_k_marks_exactly_k(parties, seed, k, score_bits):
 
 def test_chunking_does_not_change_results(parties, monkeypatch):
     monkeypatch.setattr(shared, "_OTS_IN_MEMORY", 3000)
+    monkeypatch.setattr(products, "_WORTH_MORE_ROUNDS", 1)
     x = spread(0, -1000, 1000).reshape(3, -1)
     result = parties.compute(lambda x: widen(select(is_negative(x), multiply(x, x)), 40), x, bits=24)
     assert_array_equal(result, x * x * (x < 0))

@@ -126,7 +126,8 @@ def test_sigmoid_errs_by_under_a_hundredth_on_average(parties):
     z = np.concatenate([np.linspace(-8, 8, 500), [-2000, 2000]]).reshape(-1, 1)
     result = parties.compute(lambda z: logistic._sigmoid(z, 11), np.rint(z * 256).astype(int), bits=20) / 256
     assert np.abs(result - expit(z)).mean() < 0.01
-    assert np.abs(result - expit(z)).max() < 0.04
+    # The knots are compared coarsely, to within an eighth for each party.
+    assert np.abs(result - expit(z)).max() < 0.025 + 0.02 * parties.size
 
 
 @pytest.mark.parametrize("largest", [0, 127, 128, 127 << 5, (127 << 5) + 1, 2**26 - 1])

@@ -21,6 +21,8 @@ _MOST_CIPHERTEXTS = 128
 # Ciphertext limbs are uniform, so a float sum of their products has a deviation under 2^45 here.
 # That leaves its rounding error more than twelve deviations from a half.
 _FLOAT_ROOM_BITS = 15
+# A product that drops low bits need not decrypt exactly: rounding a then errs by σ = 0.08 units.
+_SPARED_BITS = 2
 # Weights of the cost model, in bytes that take as long on a link of about 1 Gbit/s.
 _COST_PER_TRANSFORMED_LIMB = 0.4 * DEGREE
 _COST_PER_MULTIPLY_ADD = 0.006
@@ -81,7 +83,9 @@ class Layout:
 
     @property
     def a_bits(self) -> int:
-        return self.shape.bits - self.shape.dropped + rlwe.A_EXTRA_BITS
+        return (
+            self.shape.bits - self.shape.dropped + rlwe.A_EXTRA_BITS - _SPARED_BITS * (self.shape.dropped > 0)
+        )
 
     @property
     def b_bits(self) -> int:

@@ -10,12 +10,14 @@ import math
 
 import numpy as np
 
+from fedtsc_node.crypto.packing import pack, packed_size, unpack
 from fedtsc_node.mpc import _shares
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.shared import in_chunks
 
 _FIRST_DIGIT_BITS = 4
 _DIGIT_BITS = 3
+_SENT_ENTRIES = 15
 
 
 def top_bit(group: Group, share: np.ndarray, bits: int) -> np.ndarray:
@@ -36,14 +38,16 @@ def _top_bit(group: Group, share: np.ndarray, bits: int, stages: int) -> np.ndar
 
     carry, indices = np.zeros(size, np.uint8), np.empty(0, np.uint8)
     unsent: list[np.ndarray] = []
-    flip_bytes = (size + 1) // 2
+    flip_bytes, table_bytes = (size + 1) // 2, packed_size((size,), _SENT_ENTRIES)
     for stage in range(stages + 1):
         choosing = stage % 2 == group.me
         # One message holds the previous stage's tables and this stage's choices.
         if not choosing:
-            message = peer.link.receive(2 * size * (stage > 0) + flip_bytes * (stage < stages))
+            message = peer.link.receive(table_bytes * (stage > 0) + flip_bytes * (stage < stages))
             if stage > 0:
-                tables = message[: 2 * size].view(np.uint16)
+                tables = unpack(message[:table_bytes], (size,), _SENT_ENTRIES).astype(np.uint16) * np.uint16(
+                    2
+                )
                 _shares.unseal_entries(tables, indices, ots.chosen[(stage - 1) // 2], carry)
         if stage == stages:
             if choosing:
@@ -56,11 +60,11 @@ def _top_bit(group: Group, share: np.ndarray, bits: int, stages: int) -> np.ndar
             peer.link.send(*unsent, _pack_nibbles(flips))
         else:
             tables = _carry_tables(digit, carry, stage)
-            carry = group.secret.bits(size)
-            tables ^= carry * np.uint16(0xFFFF)
             flips = _unpack_nibbles(message[len(message) - flip_bytes :], size)
             _shares.seal_tables(tables, flips, ots.zero[stage // 2], ots.one[stage // 2])
-            unsent = [tables]
+            # The padded first entry is a random bit that serves as our share, so it need not be sent.
+            carry = (tables & 1).astype(np.uint8)
+            unsent = [pack(((tables >> 1) ^ carry * np.uint16(0x7FFF)).astype(np.uint64), _SENT_ENTRIES)]
     return carry ^ own_top
 
 

@@ -13,6 +13,8 @@ from fedtsc_node.mpc import _shares
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.shared import Shared, SharedBits, in_chunks, to_ring
 
+_WORTH_MORE_ROUNDS = 1 << 16
+
 
 def cross_products(
     group: Group,
@@ -38,7 +40,9 @@ def cross_products(
         if choosing:
             parts.append(np.packbits(bits ^ ot.choice))
         if sending:
-            parts.append(pack(values + ot.zero - ot.one, widths))
+            masked = ot.zero - ot.one
+            masked += values
+            parts.append(pack(masked, widths))
         if parts:
             group.peers[index].link.send(*parts)
 
@@ -80,11 +84,24 @@ def select(bits: SharedBits, x: Shared) -> Shared:
 
 def bits_to_shares(group: Group, bits: np.ndarray, widths: Widths) -> np.ndarray:
     """Additive shares of XOR-shared bits: each party in turn folds its bit into the earlier parties'."""
-    ots = group.random_ots(bits.shape)
-    share = bits.astype(np.uint64) * np.uint64(group.leads)
-    for party in range(1, group.size):
-        share -= 2 * cross_products(group, ots, bits, share, widths, [party], range(party))
-        if group.me == party:
+    order, length = range(group.size), bits.shape[-1]
+    if bits.size < _WORTH_MORE_ROUNDS:
+        return _fold(group, group.random_ots(bits.shape), bits, widths, order)
+    # One order of the parties uses each pair's OTs in one direction only. The reverse order uses the rest.
+    half = (length + 1) // 2
+    ots = group.random_ots((*bits.shape[:-1], half))
+    first = _fold(group, ots, bits[..., :half], widths, order)
+    second = _fold(group, ots, bits[..., -half:], widths, order[::-1])
+    return np.concatenate([first[..., : length - half], second], axis=-1)
+
+
+def _fold(
+    group: Group, ots: dict[int, RandomOTs], bits: np.ndarray, widths: Widths, order: range
+) -> np.ndarray:
+    share = bits.astype(np.uint64) * np.uint64(group.me == order[0])
+    for turn in range(1, len(order)):
+        share -= 2 * cross_products(group, ots, bits, share, widths, [order[turn]], order[:turn])
+        if group.me == order[turn]:
             share += bits
     return share
 
@@ -155,9 +172,11 @@ def _gilboa(
     senders: Container[int],
 ) -> np.ndarray:
     places = np.arange(left_bits, dtype=np.uint64)[:, None]
-    bits = (left >> places).astype(np.uint8) & 1
+    octets = np.ascontiguousarray(left).view(np.uint8).reshape(-1, 8).T
+    bits = np.repeat(octets[: -(-left_bits // 8)], 8, axis=0)[:left_bits] >> (places % 8).astype(np.uint8) & 1
     terms = cross_products(group, ots, bits, right, ring_bits - np.arange(left_bits), choosers, senders)
-    return (terms << places).sum(axis=0)
+    terms <<= places
+    return terms.sum(axis=0)
 
 
 def and_planes(group: Group, bits: np.ndarray, planes: np.ndarray) -> np.ndarray:

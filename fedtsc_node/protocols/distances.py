@@ -22,6 +22,8 @@ DISTANCE_BITS = 14
 GAIN_BITS = 12
 _MIDDLE_DISTANCE = 4000
 _DISTANCES_AT_ONCE = 1 << 21
+# One product may be this many times larger, which spreads the cost of encrypting its shapelets.
+_LARGEST_PRODUCT = 4
 
 
 class Block(NamedTuple):
@@ -39,11 +41,12 @@ def least_distances(
     shapelets: Sequence[np.ndarray] | None,
     windows: plain.Windows | None,
     progress: Callable[[float], None],
+    pairs: int = 1,
 ) -> Shared:
     """For each (series, shapelet), the least squared distance over windows, within 2 units.
 
     `groups` gives each group's shape and number of shapelets, and `size` the partner's number of
-    series and their length.
+    series and their length. P0 works with `pairs` partners at once, which share its memory.
     """
 
     def all_distances(block: Block) -> Shared:
@@ -60,7 +63,7 @@ def least_distances(
         return product.map(lambda share: share.reshape(rows, count, series).swapaxes(0, 1).reshape(count, -1))
 
     shares = [np.empty((count, size[0]), np.uint64) for _, count in groups]
-    batches = list(_batches(groups, *size))
+    batches = list(_batches(groups, *size, pairs))
     for done, batch in enumerate(batches):
         progress(done / len(batches))
         for block, least in zip(batch, minima([all_distances(block) for block in batch]), strict=True):
@@ -82,7 +85,7 @@ def standardise(distances: Shared, bank: plain.Shapelets | None, bits: int) -> S
 
 
 def _batches(
-    groups: Sequence[tuple[plain.WindowShape, int]], series: int, length: int
+    groups: Sequence[tuple[plain.WindowShape, int]], series: int, length: int, pairs: int
 ) -> Iterator[list[Block]]:
     """Blocks that fit in memory together. Those of one batch share their rounds."""
     batch: list[Block] = []
@@ -90,7 +93,9 @@ def _batches(
     for index, (shape, shapelets) in enumerate(groups):
         windows = shape.count(length)
         rows = min(shapelets, max(1, _DISTANCES_AT_ONCE // windows))
-        step = max(1, _DISTANCES_AT_ONCE // (windows * max(rows, shape.length)))
+        step = max(
+            1, max(1, _LARGEST_PRODUCT // pairs) * _DISTANCES_AT_ONCE // (windows * max(rows, shape.length))
+        )
         for first in range(0, shapelets, rows):
             for start in range(0, series, step):
                 last, stop = min(first + rows, shapelets), min(start + step, series)

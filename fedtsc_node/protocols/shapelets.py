@@ -78,7 +78,9 @@ def _batch_features(
             session.progress("distances", float(np.interp(done[1:].mean(), [0, 1], progress)))
 
         size = (session.counts[partner], session.series.shape[2])
-        least = distances.least_distances(pair, groups, size, shapelets, None if bank else windows, report)
+        least = distances.least_distances(
+            pair, groups, size, shapelets, None if bank else windows, report, session.group.size - 1
+        )
         return distances.standardise(least, bank, RING_BITS).share
 
     return np.vstack([*blocks, *session.group.with_p0(partner_rows).values()]), bank
