@@ -46,7 +46,8 @@ def peers(data, predicting=True):
         "interval": lambda: DrCIFClassifier(n_jobs=2, random_state=0),
     }
     for name, rival in rivals.items():
-        rival().fit(X[:12, :, :40], np.arange(12) % 2).predict(X[:2, :, :40])
+        # Enough series and classes to compile every function that the real fit uses.
+        rival().fit(X[:40], np.arange(40) % 3).predict(X[:2])
         with federation_of(deal(X, y, 3)) as federation:
             models = [suite.CLASSIFIERS[name](federation, random_state=0, progress=False), rival()]
             times = {"fit": [timed(models[0].fit), timed(models[1].fit, X, y)]}

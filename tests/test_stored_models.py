@@ -1,0 +1,19 @@
+"""Model files of every released format, trained on generated series, must keep giving the same answers."""
+
+import json
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+from fedtsc_client import load_model
+
+STORED = Path(__file__).with_name("stored")
+EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED["probabilities"])
+def test_a_released_model_file_still_predicts_and_explains(name):
+    model = load_model(STORED / f"{name}.fedtsc")
+    assert_allclose(model.predict_proba(EXPECTED["series"]), EXPECTED["probabilities"][name], atol=1e-5)
+    assert model.explain(EXPECTED["series"][0]).label == model.predict(EXPECTED["series"])[0]
