@@ -1,11 +1,13 @@
 """Nodes set up as organisations do it: with the `fedtsc` command."""
 
+import itertools
 import json
+import os
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -26,9 +28,14 @@ def fedtsc(*arguments, exit_code=0):
     return result.output
 
 
+# Below the range that the system hands out and apart for each test process, so none is taken meanwhile.
+_PORTS = itertools.count(10_000 + os.getpid() % 100 * 200)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def eventually(condition, seconds=40):

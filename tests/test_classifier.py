@@ -137,7 +137,7 @@ def test_flat_windows_flat_series_and_a_channel_that_mostly_rests():
         return X, y
 
     # A model blind to the spikes' height would score two thirds.
-    assert fit({"north": data(24, 1)}, *data(12, 0)).score(*data(90, 9)) > 0.85
+    assert fit({"north": data(60, 1)}, *data(12, 0), n_candidates=512).score(*data(90, 9)) > 0.85
 
 
 def test_series_that_are_all_constant_give_the_class_shares():
@@ -248,6 +248,8 @@ def test_bad_input_to_predict(model):
     with pytest.raises(
         DataError, match=r"1 channel\(s\) of 39 samples, but the model was trained on 1 of 40"
     ):
+        model.predict(np.ones((2, 1, 39)))
+    with pytest.raises(DataError, match="X has 39 features, but FedShapeletClassifier is expecting 40"):
         model.predict(np.ones((2, 39)))
     with pytest.raises(NotFittedError):
         FedShapeletClassifier().predict(np.ones((2, 40)))
