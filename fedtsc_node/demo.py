@@ -7,7 +7,7 @@ import click
 
 from fedtsc_client.errors import DataError
 from fedtsc_client.readers import read_file
-from fedtsc_client.series import in_channel_order
+from fedtsc_client.series import check_series, in_channel_order
 from fedtsc_client.shapelet_classifier import FedShapeletClassifier
 from fedtsc_node.trial import deal, run_trial
 
@@ -19,13 +19,11 @@ def run_demo(files: Sequence[Path], report_path: Path) -> None:
         name, (X, y, channels), test_file = files[0].name, read_file(files[0]), read_file(files[1])
         test = (list(in_channel_order(test_file.X, test_file.channels, channels, str(files[1]))), test_file.y)
     else:
-        from aeon.datasets import load_gunpoint
+        from aeon.datasets import load_japanese_vowels
 
-        name, (X, y), test = (
-            "GunPoint (hand motions, from the UCR archive)",
-            load_gunpoint("train"),
-            load_gunpoint("test"),
-        )
+        name = "JapaneseVowels (nine speakers, from the UEA archive)"
+        (series, y), test = load_japanese_vowels("train"), load_japanese_vowels("test")
+        X = check_series(series, name)
     if len(test[0][0]) != X.shape[1]:
         raise DataError("TRAIN and TEST differ in their number of channels")
     if y is None or len(y) < _PARTIES:
