@@ -18,7 +18,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.ledger import Disclosure
 from fedtsc_node.mpc.matrices import JoinedMatrix, SplitMatrix
 from fedtsc_node.mpc.shared import Shared
-from fedtsc_node.protocols import distances, f_statistic, logistic
+from fedtsc_node.protocols import distances, f_statistic, logistic, whitening
 from fedtsc_node.protocols.quartiles import channel_scales, pooled_quartiles
 from fedtsc_node.protocols.release import release_rounded
 from fedtsc_node.protocols.shapelets import candidate_features, feature_scores, shapelet_transform
@@ -203,6 +203,17 @@ def test_damping_finds_a_weak_signal_beside_strong_noise_in_few_steps(parties, m
     heads = [fit_head(parties, X[:120], y[:120], 8, 2**-11, damped)[0] for damped in (0, 4)]
     plain, damped = (np.mean(head.probabilities(X[120:]).argmax(axis=1) == y[120:]) for head in heads)
     assert plain < 0.9 < 0.95 < damped
+
+
+def test_damping_stops_at_the_error_in_the_partners_rows():
+    rows = np.random.default_rng(0).normal(size=(400, 8)) * [40, 10, 3, 3, 3, 3, 3, 3]
+
+    def deviations_left(row_error):
+        directions = whitening._directions(rows, 2, row_error) / 2**13
+        return np.sqrt(np.diag(np.cov(rows.T) @ (np.eye(8) - directions @ directions.T)))[:2]
+
+    assert_allclose(deviations_left(0), [5, 3.3], rtol=0.15)
+    assert_allclose(deviations_left(20), [20, 10], rtol=0.15)
 
 
 def test_head_cost_is_linear_in_many_series():

@@ -76,8 +76,13 @@ class _Problem:
 _Margins = Callable[[int], Callable[[Shared], Shared]]
 
 
-def fit_logistic(session: Session, features: JoinedMatrix, row_norm: float) -> LinearHead | None:
-    """The head, on P0. Features lie within ±127, and `row_norm` ≤ 2^14 bounds each row's norm."""
+def fit_logistic(
+    session: Session, features: JoinedMatrix, row_norm: float, row_error: float = 0
+) -> LinearHead | None:
+    """The head, on P0. Features lie within ±127, and `row_norm` ≤ 2^14 bounds each row's norm.
+
+    On P0, `row_error` is the usual norm of the rounding error in a partner's row.
+    """
     session.progress("preparing the head", 0)
     rows, columns = features.shape
     penalty = round(session.method.linear.penalty * 2**_PENALTY_FRACTION) / 2**_PENALTY_FRACTION
@@ -86,7 +91,13 @@ def fit_logistic(session: Session, features: JoinedMatrix, row_norm: float) -> L
     margin_bits = max(margin_bits, _SIGMOID_BITS - _FRACTION - 1)
     norm_bits, trace_bits = math.ceil(math.log2(row_norm)), math.ceil(math.log2(rows * row_norm**2))
     problem = _Problem(
-        session, features, Whitening(session, features), norm_bits, trace_bits, margin_bits, penalty
+        session,
+        features,
+        Whitening(session, features, row_error),
+        norm_bits,
+        trace_bits,
+        margin_bits,
+        penalty,
     )
 
     step, margins = (_gram_solver if _gram_is_cheaper(session, columns) else _feature_solver)(problem)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fedtsc_client.features.shapelets import FEATURE_LIMIT
+from fedtsc_client.features.shapelets import FEATURE_LIMIT, GAIN_SHIFT
 from fedtsc_client.features.words import ROW_NORM
 from fedtsc_client.parts import Features, Head
 from fedtsc_client.series import completed
@@ -27,6 +27,7 @@ class Family(NamedTuple):
     # None for shapelets on a partner.
     part: Features | None
     row_norm: float
+    row_error: float = 0
 
 
 def train(session: Session) -> pb.FitResult:
@@ -68,7 +69,10 @@ def _head_work(session: Session, columns: int, smallest: bool = False) -> Work:
 
 def _linear_head(session: Session, families: list[Family]) -> Head | None:
     matrix = JoinedMatrix([family.matrix for family in families])
-    return logistic.fit_logistic(session, matrix, math.hypot(*(family.row_norm for family in families)))
+    norm, error = (
+        math.hypot(*sizes) for sizes in zip(*((f.row_norm, f.row_error) for f in families), strict=True)
+    )
+    return logistic.fit_logistic(session, matrix, norm, error)
 
 
 def _forest(session: Session, family: Family) -> Head | None:
@@ -101,7 +105,9 @@ def _shapelets(
     session: Session, centres: np.ndarray, spreads: np.ndarray, after: After, share: float
 ) -> Family:
     matrix, part = shapelets.shapelet_transform(session, centres, spreads, after, share)
-    return Family(matrix, part, FEATURE_LIMIT * math.sqrt(matrix.shape[1]))
+    # A shared distance is off by about a unit, which each gain magnifies.
+    error = float(np.linalg.norm(part.gains)) / 2**GAIN_SHIFT if part and session.group.peers else 0
+    return Family(matrix, part, FEATURE_LIMIT * math.sqrt(matrix.shape[1]), error)
 
 
 def _in_the_clear(session: Session, features: np.ndarray) -> SplitMatrix:

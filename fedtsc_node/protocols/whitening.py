@@ -25,11 +25,13 @@ def direction_count(session: Session, columns: int) -> int:
 
 
 class Whitening:
-    def __init__(self, session: Session, features: JoinedMatrix) -> None:
+    def __init__(self, session: Session, features: JoinedMatrix, row_error: float) -> None:
         self._features, self._count = features, direction_count(session, features.shape[1])
         directions = np.zeros((features.shape[1], self._count), np.int64)
         if session.group.leads and self._count:
-            directions = _directions(features.own_share_of(session.spans[0]).view(np.int64), self._count)
+            directions = _directions(
+                features.own_share_of(session.spans[0]).view(np.int64), self._count, row_error
+            )
         self._own_directions = directions
         self._directions = SplitMatrix.private(session.group, 0, directions, directions.shape, _FRACTION + 1)
 
@@ -58,12 +60,14 @@ class Whitening:
         return lambda weights: weights - truncate(back(truncate(onto(weights), _FRACTION)), _FRACTION)
 
 
-def _directions(own: np.ndarray, count: int) -> np.ndarray:
+def _directions(own: np.ndarray, count: int, row_error: float) -> np.ndarray:
     rows = own[:: -(-len(own) // _MOST_ROWS)].astype(float)
     rows -= rows.mean(axis=0)
     variances, vectors = np.linalg.eigh(rows @ rows.T)
     # Adding 1, a feature's resolution, leaves directions without variance alone.
     strongest, level = variances[-count:].clip(0) + 1, max(variances[-count - 1], 0) + 1
+    # P0's rows are exact. Detail finer than the error in the partners' rows must not be brought forward.
+    level = max(level, len(rows) * row_error**2)
     damping = np.sqrt(1 - np.clip(level / strongest, _LEAST_VARIANCE, 1))
     return np.rint(rows.T @ vectors[:, -count:] * (damping / np.sqrt(strongest) * 2**_FRACTION)).astype(
         np.int64
