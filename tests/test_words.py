@@ -129,7 +129,9 @@ def test_word_choice_matches_scikit_learn_s_chi_squared(parties, most):
     supported = np.flatnonzero((counts > 0).sum(axis=0) >= 5)
     scores = chi2(counts[:, supported].astype(float), y)[0]
     assert 150 < len(supported) < 190
-    assert_array_equal(np.flatnonzero(kept), np.sort(supported[np.argsort(-scores)[:most]]))
+    assert kept.sum() == kept[supported].sum() == min(most, len(supported))
+    # Scores are counted in sixteenths, and each party's rounding may swap two that are that close.
+    assert scores[kept[supported]].min() >= scores[~kept[supported]].max(initial=0) - (parties.size + 1) / 16
 
 
 def test_a_party_zeroes_words_that_only_one_of_its_series_has(pair):
