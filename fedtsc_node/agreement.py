@@ -51,8 +51,8 @@ def conform(party: str, data: LabelledSeries, offer: pb.Offer) -> LabelledSeries
     return LabelledSeries(values, codes, [classes[place] for place in used], list(channels))
 
 
-def check_overlap(party: str, own: list[str], shown: list[str], offer: pb.Offer) -> None:
-    """Lists with little in common usually name the same classes in two ways. Only `shown` may be sent."""
+def check_overlap(party: str, own: list[str], offer: pb.Offer) -> None:
+    """Lists with little in common usually name the same classes in two ways."""
     theirs = [label.name for label in offer.classes]
     common, fewest = (
         len({labels.find(name, theirs) for name in own} - {None}),
@@ -60,7 +60,7 @@ def check_overlap(party: str, own: list[str], shown: list[str], offer: pb.Offer)
     )
     if fewest > 1 and 2 * common < fewest:
         raise DataError(
-            f"the classes barely overlap: {offer.members[0].name} has {theirs}, and {party} has {shown}. "
+            f"the classes barely overlap: {offer.members[0].name} has {theirs}, and {party} has {own}. "
             f"Rename them or, if they do differ, have {party} declare the others' classes too"
         )
 

@@ -94,8 +94,8 @@ def _decide(job: Job) -> tuple[LabelledSeries | None, pb.Declaration]:
     if offer.dry_run:
         # A dry run costs no job, so it is told nothing of the classes.
         return None, agreement.declare(name, replace(data, classes=[]))
-    own = [*(label.name for label in whole.classes), *terms.classes]
-    agreement.check_overlap(name, own, [label.name for label in data.classes], offer)
+    # Held-back classes take no part in this, or the outcome would show that they exist.
+    agreement.check_overlap(name, [*(label.name for label in data.classes), *terms.classes], offer)
     if held:
         log.warning("job %s: holding back %d class(es) of %r as too small", job.id, len(held), offer.dataset)
     return data, agreement.declare(

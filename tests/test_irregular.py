@@ -99,6 +99,16 @@ def test_class_lists_that_barely_overlap_stop_the_job_unless_declared():
     assert len(fit(theirs, own, classes=["ok", "fault"]).classes_) == 4
 
 
+def test_a_held_back_class_does_not_change_whether_the_lists_overlap():
+    theirs = (planted(9, 1)[0], ["good", "bad"] * 4 + ["rare"])
+    own = relabelled(planted(6, 0), ["rare", "other"])
+    with (
+        pytest.warns(UserWarning, match="holds back"),
+        pytest.raises(DataError, match=r"north has \['bad', 'good'\]"),
+    ):
+        fit(theirs, own)
+
+
 def test_named_channels_are_put_in_p0_s_order():
     X, y = planted(20, 1, channels=2)
     own = (*planted(2, 0, channels=2), ["Flow", "Temp"])
