@@ -42,6 +42,7 @@ lint: .venv/with-torch
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # Stubs need a runtime at least as new as their generator, so the generator is the oldest supported.
 .venv-stubs/installed: Makefile

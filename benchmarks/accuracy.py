@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import suite
 
-from fedtsc_node.trial import deal, run_trial
+from fedtsc_node.local.baselines import deal, train_baselines
 
 
 def equal_splits(data, names):
@@ -54,9 +54,13 @@ def main():
     for name, shares, test in (
         unlike_splits(arguments.data) if arguments.unlike else equal_splits(arguments.data, names)
     ):
-        trial = run_trial(estimator, shares)
-        report = trial.federated.report_
-        rows[name] = [*(100 * model.score(*test) for model in trial), report.seconds, report.bytes_sent / 1e6]
+        models = train_baselines(estimator, shares)
+        report = models.federated.report_
+        rows[name] = [
+            *(100 * model.score(*test) for model in models),
+            report.seconds,
+            report.bytes_sent / 1e6,
+        ]
         show(name, rows[name])
     show("mean", np.mean(list(rows.values()), axis=0))
     if arguments.save:

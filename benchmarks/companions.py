@@ -31,10 +31,10 @@ from fedtsc_client import (
     FedMultiViewClassifier,
     FedTimeGAN,
 )
-from fedtsc_client.loading import estimator_for
-from fedtsc_client.tasks import METHODS
+from fedtsc_client.estimators.loading import estimator_for
+from fedtsc_client.methods.catalogue import METHODS
 from fedtsc_node import LocalFederation
-from fedtsc_node.trial import deal
+from fedtsc_node.local.baselines import deal
 
 SEEDS = range(3)
 PROXIMAL = 0.01
@@ -155,8 +155,6 @@ def anomalies(data):
 def generation(data):
     import generation_scores as scores
 
-    from fedtsc_client.explaining.companions import likeness
-
     values = pd.read_csv(Path(data) / "other/stock_data.csv").to_numpy(float)
     X = sliding_window_view(values, 24, axis=0)
 
@@ -181,7 +179,7 @@ def generation(data):
             model = FedTimeGAN(nodes, random_state=seed, progress=False).fit(shares[0])
         rows[f"{parties} parties"].append([*judge(model.sample(len(X), seed), seed), *cost(model)])
         if (parties, seed) == (3, 0):
-            likeness(model, X).savefig("generated.png", dpi=100)
+            model.presenter().likeness(X).savefig("generated.png", dpi=100)
             print(f"drawing 10,000 series takes {timed(model.sample, 10_000):.2f} s", flush=True)
     # Shows what the judges make of series with the right values and no structure.
     rows["shuffled values"].append([*judge(np.random.default_rng(0).permuted(X, axis=0), 0), 0, 0])

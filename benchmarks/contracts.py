@@ -10,7 +10,7 @@ import suite
 from measuring import timed
 
 from fedtsc_client import DataError
-from fedtsc_node.trial import deal, federation_of
+from fedtsc_node.local.baselines import deal, federation_of
 
 
 def main():

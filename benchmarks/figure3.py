@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import suite
 
-from fedtsc_node.trial import deal
+from fedtsc_node.local.baselines import deal
 
 COLOURS = {"predicted": "#0072B2", "longest": "#D55E00"}
 

@@ -14,12 +14,12 @@ import numpy as np
 import workloads
 from pair import run_pair
 
-from fedtsc_client.features import shapelets as plain
+from fedtsc_client.models.features import shapelets as plain
 from fedtsc_node.mpc.private_product import Factors, private_product
 from fedtsc_node.mpc.products import multiply
 from fedtsc_node.mpc.ranking import minima
 from fedtsc_node.mpc.shared import Shared, to_ring, to_signed
-from fedtsc_node.protocols.distances import DISTANCE_BITS, least_distances
+from fedtsc_node.protocols.shapelets.distances import DISTANCE_BITS, least_distances
 
 SERIES = 4000
 ELEMENTS = 1_000_000

@@ -3,12 +3,13 @@
 import multiprocessing
 import time
 
+from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.wire import fedtsc_pb2_grpc as stubs
 from fedtsc_client.wire.channels import open_server
-from fedtsc_node.identity import new_credentials
+from fedtsc_node.daemon.runtime import tune_process
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.ledger import Ledger
-from fedtsc_node.runtime import tune_process
+from fedtsc_node.store.identity import new_credentials
 from fedtsc_node.transport import streams
 from fedtsc_node.transport.link import Link
 
@@ -50,6 +51,6 @@ def _party(me, credentials, port, results, prepare, arguments):
         stubs.add_PeerServicer_to_server(Service(), server)
         server.start()
         port.put(bound)
-    output = protocol(Group.establish(me, {1 - me: link}, Ledger(["0", "1"])))
+    output = protocol(Group.establish(me, {1 - me: link}, Ledger(["0", "1"], Disclosure)))
     results.put((me, output, time.process_time() - start, link.bytes_sent))
     time.sleep(600)

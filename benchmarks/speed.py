@@ -18,7 +18,7 @@ import suite
 from measuring import peak_bytes, reset_peak, timed
 
 from fedtsc_client import Connection, DataError
-from fedtsc_node.trial import deal, federation_of
+from fedtsc_node.local.baselines import deal, federation_of
 
 INPUTS = {
     name: lambda data, name=name: suite.load(data, name)[0] for name in ("GunPoint", "SwedishLeaf", "OSULeaf")
@@ -63,7 +63,7 @@ def measure(kind, X, y, parties, folder):
         ]
         options += [
             "--set=random_state=0",
-            "--classifier",
+            "--model",
             kind.split("-")[0],
             "--dataset",
             federation.dataset,

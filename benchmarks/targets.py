@@ -15,7 +15,7 @@ import suite
 from measuring import peak_bytes, timed
 from wide_area import add_wide_area
 
-from fedtsc_node.trial import deal, federation_of
+from fedtsc_node.local.baselines import deal, federation_of
 
 SCALING_CANDIDATES = 128
 

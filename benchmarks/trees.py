@@ -9,17 +9,18 @@ import numpy as np
 import suite
 from pair import run_pair
 
-from fedtsc_client import FedIntervalClassifier, methods
-from fedtsc_client.series import LabelledSeries
+from fedtsc_client import FedIntervalClassifier
+from fedtsc_client.data.series import LabelledSeries
+from fedtsc_client.methods.heads.forest import parameters as forest_parameters
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node import LocalFederation
-from fedtsc_node.agreement import declare
+from fedtsc_node.jobs.agreement import declare
+from fedtsc_node.local.baselines import deal, federation_of
 from fedtsc_node.mpc.matrices import SplitMatrix
 from fedtsc_node.mpc.shared import to_ring
-from fedtsc_node.protocols.counters import SharedCounter
+from fedtsc_node.protocols.forest.counters import SharedCounter
+from fedtsc_node.protocols.forest.trees import grow_forest
 from fedtsc_node.protocols.session import Session
-from fedtsc_node.protocols.trees import grow_forest
-from fedtsc_node.trial import deal, federation_of
 
 FILTER = 1 / 16
 SEEDS = 2
@@ -33,7 +34,7 @@ def one_tree(me):
     masks = rng.integers(0, 2**64, X.shape, np.uint64) * (np.arange(201) > 0)[:, None]
     spans = [slice(0, 1), slice(1, 201)]
     data = [LabelledSeries.check(X[span], y[span], "party") for span in spans]
-    method = pb.Method(forest=methods.forest_parameters(1, 4, 20 * 16, 3))
+    method = pb.Method(forest=forest_parameters(1, 4, 20 * 16, 3))
     job = pb.Job(offer=pb.Offer(method=method), parties=map(declare, "01", data))
     thresholds = np.tile(np.linspace(-84, 84, 16).astype(int), (20, 1)) * (me == 0)
 

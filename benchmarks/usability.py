@@ -13,9 +13,9 @@ import suite
 from measuring import timed
 
 from fedtsc_client import DataError, read_dataset, read_file
-from fedtsc_client.series import completed
+from fedtsc_client.data.series import completed
 from fedtsc_node import LocalFederation
-from fedtsc_node.trial import deal, federation_of
+from fedtsc_node.local.baselines import deal, federation_of
 
 MASKED_SETS = ("GunPoint", "CBF", "Trace", "SyntheticControl", "ToeSegmentation1", "BasicMotions")
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from fedtsc_node.folder import NodeFolder
+from fedtsc_node.store.folder import NodeFolder
 
 ROUND_TRIP_SECONDS = 0.04
 # Each party has one uplink, which all of its links share.

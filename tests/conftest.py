@@ -1,7 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
-from parties import Parties
 from threadpoolctl import threadpool_limits
+
+from support.parties import Parties
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=12, suppress_health_check=list(HealthCheck)

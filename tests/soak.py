@@ -13,10 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from nodes import eventually, federation
-from samples import planted
 
 from fedtsc_client import JobError, SetupError
+
+from support.nodes import eventually, federation
+from support.samples import planted
 
 HANG_SECONDS = 60
 KILL_CHANCE = 0.3

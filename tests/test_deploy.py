@@ -5,7 +5,8 @@ import subprocess
 from pathlib import Path
 
 import yaml
-from nodes import FEDTSC, eventually, free_port
+
+from support.nodes import FEDTSC, eventually, free_port
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
 

@@ -6,28 +6,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fedtsc_client.features.shapelets import Shapelets
-from fedtsc_client.heads import ForestHead
+from fedtsc_client.explaining.prediction import explain_series
+from fedtsc_client.models.classes import Classes
+from fedtsc_client.models.feature_model import FeatureModel
+from fedtsc_client.models.heads.base import Condition
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from fedtsc_client.feature_classifier import FeatureClassifier
-
 
 class Overview:
-    def __init__(self, model: "FeatureClassifier") -> None:
-        self._model, self.classes = model, model.classes_
-        self._places = [(part, index) for part in model.features_ for index in range(len(part))]
+    def __init__(self, model: FeatureModel, classes: Classes) -> None:
+        self._model, self._classes, self._places = model, classes, model.places
+        self.classes = classes.sorted
         # For each (feature, class), how far a high value of the feature moves the class's score.
-        self.effects = model.head_.effects(len(self._places))[:, model._class_order]
+        self.effects = model.head.effects(len(self._places))[:, classes.order]
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """Every feature, most important first, with the class that a high and a low value speak for."""
         importance = np.abs(self.effects).sum(axis=1)
         columns = {
-            "feature": self._model.feature_names_,
+            "feature": self._model.feature_names,
             "family": [part.kind for part, _ in self._places],
             "importance": importance / (importance.sum() or 1),
             "high speaks for": self.classes[self.effects.argmax(axis=1)],
@@ -50,11 +50,11 @@ class Overview:
         shapelets were cut from; words and spectra have no place, so they spread evenly over their channel.
         """
         model = self._model
-        shape = (model.n_channels_, model.n_timepoints_)
+        shape = (model.schema.channels, model.schema.length)
         total = np.zeros(shape)
         if X is not None:
-            for series in model._check_series(X):
-                total += model.explain([series]).saliency[:, : shape[1]].clip(0)
+            for series in model.schema.check(X):
+                total += explain_series(model, self._classes, series).saliency[:, : shape[1]].clip(0)
         else:
             for (part, index), weight in zip(self._places, np.abs(self.effects).sum(axis=1), strict=True):
                 home = part.home(index)
@@ -63,37 +63,34 @@ class Overview:
 
     def rules(self, tree: int = 0) -> list[str]:
         """One tree of a forest, as a sentence for each leaf. Empty for a linear head."""
-        head, labels = self._model.head_, self.classes[np.argsort(self._model._class_order)]
-        if not isinstance(head, ForestHead):
-            return []
-
-        def below(node: int, conditions: list[str]) -> list[str]:
-            feature, target = head.features[node], head.targets[node]
-            if feature < 0:
-                return [f"if {' and '.join(conditions) or 'anything'}: {labels[target]}"]
-            part, index = self._places[feature]
-            # Features are whole numbers, so the boundary lies half a unit under the threshold.
-            name, level = (
-                self._model.feature_names_[feature],
-                part.natural(index, head.thresholds[node] - 0.5),
-            )
-            sides = (
-                below(target + side, [*conditions, f"[{name}] {sign} {level:.8g}"])
-                for side, sign in enumerate("<≥")
-            )
-            return [rule for side in sides for rule in side]
-
-        return below(head.roots[tree], [])
+        labels = self._classes.labels
+        return [
+            f"if {' and '.join(map(self._in_words, conditions)) or 'anything'}: {labels[column]}"
+            for conditions, column in self._model.head.rules(tree)
+        ]
 
     def export_shapelets(self) -> list[dict[str, Any]]:
         """All that is needed to compute each shapelet feature. docs/explanations.md has the NumPy for it."""
-        return [part.export(index) for part, index in self._places if isinstance(part, Shapelets)]
+        return [part.export(index) for part, index in self._places if part.kind == "shapelets"]
 
     def plot(self, X: Any = None) -> "Figure":
         """Importance over time, and each class's strongest shapelets and words."""
         from fedtsc_client.explaining.plots import draw_overview
 
-        return draw_overview(self, self._model.channel_names_, X)
+        galleries = {"shapelets": self.top_shapelets(), "words": self.top_words()}
+        return draw_overview(
+            self.importance_over_time(X),
+            self._model.schema.channel_names,
+            self.classes.tolist(),
+            {title: top for title, top in galleries.items() if top},
+        )
+
+    def _in_words(self, condition: Condition) -> str:
+        part, index = self._places[condition.feature]
+        # Features are whole numbers, so the boundary lies half a unit under the threshold.
+        level = part.natural(index, condition.threshold - 0.5)
+        name = self._model.feature_names[condition.feature]
+        return f"[{name}] {'≥' if condition.reached else '<'} {level:.8g}"
 
     def _top(self, kind: str, sign: int, count: int) -> dict[Any, list[tuple[str, np.ndarray]]]:
         drawable = [
@@ -105,11 +102,11 @@ class Overview:
         for label, effects in zip(self.classes.tolist(), sign * self.effects.T, strict=True):
             best = [f for f in sorted(drawable, key=lambda f: -effects[f])[:count] if effects[f] > 0]
             top[label] = [
-                (self._model.feature_names_[f], self._places[f][0].outline(self._places[f][1])) for f in best
+                (self._model.feature_names[f], self._places[f][0].outline(self._places[f][1])) for f in best
             ]
         return top if drawable else {}
 
-    def _summary(self) -> tuple[list[str], dict[str, Any]]:
+    def summary(self) -> tuple[list[str], dict[str, Any]]:
         rules = self.rules()
         return rules, {"rules": rules}
 

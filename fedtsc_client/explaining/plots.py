@@ -3,15 +3,13 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-if TYPE_CHECKING:
-    from fedtsc_client.explaining.overview import Overview
-    from fedtsc_client.explaining.prediction import Explanation
+from fedtsc_client.models.features.base import Mark
 
 _STYLE: Any = {
     "text.parse_math": False,
@@ -29,17 +27,25 @@ _MOST_CLASSES = 8
 class Picture(Figure):
     """A figure that notebooks show without pyplot."""
 
-    def _repr_png_(self) -> bytes:
+    def png(self) -> bytes:
         png = io.BytesIO()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             self.savefig(png, format="png", dpi=110)
         return png.getvalue()
 
+    _repr_png_ = png
+
 
 @rc_context(_STYLE)
-def draw_prediction(explanation: "Explanation", names: Sequence[str], count: int) -> Figure:
-    saliency, marks = explanation.saliency.clip(0), explanation.marks(count)
+def draw_prediction(
+    label: object,
+    series: np.ndarray,
+    saliency: np.ndarray,
+    marks: Sequence[tuple[str, list[Mark]]],
+    names: Sequence[str],
+) -> Figure:
+    saliency = saliency.clip(0)
     marked = {mark.channel for _, found in marks for mark in found}
     shown = sorted(
         sorted(range(len(names)), key=lambda c: (c not in marked, -saliency[c].max()))[:_MOST_CHANNELS]
@@ -47,18 +53,16 @@ def draw_prediction(explanation: "Explanation", names: Sequence[str], count: int
     figure = Picture((9, 1.6 + 1.6 * len(shown)), layout="constrained")
     panels = dict(zip(shown, figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0], strict=True))
     for channel, axes in panels.items():
-        _shade(axes, explanation.series[channel], saliency[channel], saliency.max())
+        _shade(axes, series[channel], saliency[channel], saliency.max())
         axes.set_ylabel(_short(names[channel], 24))
     handles = []
     for rank, (_, found) in enumerate(marks):
         for channel, samples in found:
             style = {"color": _COLOURS[rank % len(_COLOURS)], "linewidth": 2, "markersize": 4, "alpha": 0.85}
-            (line,) = panels.get(channel, axes).plot(
-                samples, explanation.series[channel, samples], "o-", **style
-            )
+            (line,) = panels.get(channel, axes).plot(samples, series[channel, samples], "o-", **style)
         handles.append(line)
     axes.set_xlabel("sample (shading: where the evidence lies)")
-    figure.suptitle(f"Why {_short(explanation.label, 60)}", x=0.01, ha="left", fontweight="bold")
+    figure.suptitle(f"Why {_short(label, 60)}", x=0.01, ha="left", fontweight="bold")
     if handles:
         figure.legend(
             handles, [_short(name, 140) for name, _ in marks], loc="outside lower left", frameon=False
@@ -67,16 +71,17 @@ def draw_prediction(explanation: "Explanation", names: Sequence[str], count: int
 
 
 @rc_context(_STYLE)
-def draw_overview(overview: "Overview", names: Sequence[str], X: Any) -> Figure:
-    galleries = {
-        title: top
-        for title, top in (("shapelets", overview.top_shapelets()), ("words", overview.top_words()))
-        if top
-    }
-    classes = overview.classes.tolist()[:_MOST_CLASSES]
+def draw_overview(
+    importance: np.ndarray,
+    names: Sequence[str],
+    classes: Sequence[Any],
+    galleries: Mapping[str, Mapping[Any, list[tuple[str, np.ndarray]]]],
+) -> Figure:
+    """A gallery has each class's named shapes."""
+    classes = classes[:_MOST_CLASSES]
     figure = Picture((9, 2.2 + 1.7 * len(galleries)), layout="constrained")
     grid = figure.add_gridspec(1 + len(galleries), len(classes))
-    importance, axes = overview.importance_over_time(X), figure.add_subplot(grid[0, :])
+    axes = figure.add_subplot(grid[0, :])
     shown = np.sort(np.argsort(-importance.sum(axis=1))[:_MOST_CHANNELS])
     lines = axes.plot(100 * importance[shown].T)
     axes.legend(lines, [_short(names[channel], 24) for channel in shown], frameon=False, ncols=3)

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import uniform_filter1d
 
-from fedtsc_client.parts import Features, Mark
+from fedtsc_client.models.classes import Classes
+from fedtsc_client.models.feature_model import FeatureModel
+from fedtsc_client.models.features.base import Mark
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from fedtsc_client.feature_classifier import FeatureClassifier
 
 # Stretches of these shares of the series are smoothed away in turn, about this many in all.
 _STRETCH_SHARES = (0.1, 0.25)
@@ -37,20 +38,17 @@ class Explanation:
     base: float
     contributions: np.ndarray = field(repr=False)
     series: np.ndarray = field(repr=False)
-    _model: "FeatureClassifier" = field(repr=False)
+    _model: FeatureModel = field(repr=False)
     _features: np.ndarray = field(repr=False)
     _column: int = field(repr=False)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """Every feature, its reading in the series' own units, and its contribution, the largest first."""
-        model = self._model
         columns = {
-            "feature": model.feature_names_,
-            "family": [part.kind for part in model.features_ for _ in range(len(part))],
-            "reading": np.concatenate(
-                [part.readings(model._view(part, self.series[None])) for part in model.features_]
-            ),
+            "feature": self._model.feature_names,
+            "family": [family.kind for family, _ in self._model.places],
+            "reading": self._model.readings(self.series[None]),
             "contribution": self.contributions,
         }
         return pd.DataFrame(columns).sort_values("contribution", ascending=False, kind="stable")
@@ -70,7 +68,7 @@ class Explanation:
         changed = np.repeat(self.series[None], len(stretches), axis=0)
         for copy, (channel, start, stop) in zip(changed, stretches, strict=True):
             copy[channel, start:stop] = trend[channel, start:stop]
-        falls = self.score - self._model._head_scores(changed, self._model.head_.scores)[:, self._column]
+        falls = self.score - self._model.apply(self._model.head.scores, changed)[:, self._column]
         total, covered = np.zeros((2, channels, length))
         for fall, copy, (channel, start, stop) in zip(falls, changed, stretches, strict=True):
             # A sample answers for the fall as far as it was moved.
@@ -81,14 +79,13 @@ class Explanation:
 
     def marks(self, count: int = 3) -> list[tuple[str, list[Mark]]]:
         """The strongest features for the label that lie somewhere on the series, and where."""
-        places: list[tuple[Features, int]] = [(p, i) for p in self._model.features_ for i in range(len(p))]
         found = []
         for feature in np.argsort(-self.contributions, kind="stable")[:200]:
-            part, index = places[feature]
+            part, index = self._model.places[feature]
             if self.contributions[feature] > 0 and (
                 marks := part.locate(self.series, index, self._features[feature])
             ):
-                found.append((self._model.feature_names_[feature], marks))
+                found.append((self._model.feature_names[feature], marks))
             if len(found) == count:
                 break
         return found
@@ -97,20 +94,32 @@ class Explanation:
         """The series, shaded by saliency, with its `count` strongest shapelets, intervals or word windows."""
         from fedtsc_client.explaining.plots import draw_prediction
 
-        return draw_prediction(self, self._model.channel_names_, count)
+        return draw_prediction(
+            self.label, self.series, self.saliency, self.marks(count), self._model.schema.channel_names
+        )
 
-    def _summary(self) -> tuple[list[str], dict[str, Any]]:
+    def summary(self) -> tuple[list[str], dict[str, Any]]:
         """What `fedtsc explain` prints above the table: as lines, and as JSON."""
         line = f"{self.label}: score {self.score:.3g}, from a base of {self.base:.3g}"
         return [line], {name: getattr(self, name) for name in ("label", "score", "base", "saliency")}
 
 
-def explain_series(model: "FeatureClassifier", series: np.ndarray, column: int | None) -> Explanation:
-    """`series` is complete, and `column` is a class in the head's order, or None for the predicted one."""
-    features = model._features(series[None])
-    scores = model.head_.scores(features)[0]
-    if column is None:
-        column = int(model._class_order[scores[model._class_order].argmax()])
-    base, contributions = model.head_.contributions(features[0], column)
-    label = model.classes_[np.argsort(model._class_order)[column]]
-    return Explanation(label, float(scores[column]), base, contributions, series, model, features[0], column)
+def explain_series(
+    model: FeatureModel, classes: Classes, series: np.ndarray, label: Any = None
+) -> Explanation:
+    """For one checked series of (channels, time), and `label` or else the predicted class."""
+    complete = model.complete(series[None])
+    features = model.features(complete)
+    scores = model.head.scores(features)[0]
+    column = classes.column_of(label, scores)
+    base, contributions = model.head.contributions(features[0], column)
+    return Explanation(
+        classes.labels[column],
+        float(scores[column]),
+        base,
+        contributions,
+        complete[0],
+        model,
+        features[0],
+        column,
+    )

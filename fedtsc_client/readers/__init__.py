@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from fedtsc_client.data.events import Events
+from fedtsc_client.data.series import check_series, true_lengths
 from fedtsc_client.errors import DataError
-from fedtsc_client.events import Events
 from fedtsc_client.readers import archives, event_logs, layouts, tables
 from fedtsc_client.readers.contents import NO_LABELS, Contents, Options
-from fedtsc_client.series import check_series, true_lengths
 
 
 def read_dataset(

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fedtsc_client.data.series import padded
 from fedtsc_client.errors import DataError
 from fedtsc_client.readers.contents import REGRESSION, Contents, typed_labels
-from fedtsc_client.series import padded
 
 
 def read_npz(path: Path) -> Contents:

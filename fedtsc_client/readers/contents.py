@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fedtsc_client.checks import whole
+from fedtsc_client.data.labels import fold
 from fedtsc_client.errors import DataError
-from fedtsc_client.labels import fold
-from fedtsc_client.methods import whole
 
 LABEL_NAMES = {"label", "labels", "class", "classlabel", "classval", "target"}
 MISSING = ["", "?", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL", "None"]

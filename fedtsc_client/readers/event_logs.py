@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from fedtsc_client.data.events import Events
 from fedtsc_client.errors import DataError
-from fedtsc_client.events import Events
 from fedtsc_client.readers.contents import distinct_names
 from fedtsc_client.readers.layouts import named, sequences
 from fedtsc_client.readers.tables import key_of, read_table

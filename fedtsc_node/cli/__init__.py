@@ -60,6 +60,6 @@ def demo(files: tuple[Path, ...], report: Path) -> None:
     """Split a data set over three daemons, and compare training alone, federated and pooled."""
     if len(files) not in (0, 2):
         raise click.UsageError("give both a TRAIN and a TEST file, or neither")
-    from fedtsc_node.demo import run_demo
+    from fedtsc_node.cli.demo import run_demo
 
     run_demo(files, report)

@@ -9,15 +9,37 @@ import click
 
 if TYPE_CHECKING:
     from fedtsc_client.readers import Contents
-    from fedtsc_node.folder import NodeFolder
+    from fedtsc_node.store.folder import NodeFolder
 
 Reader = Callable[..., "Contents"]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 folder_argument = click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 
 
+class MethodName(click.ParamType):
+    """A family or a companion, in any of its spellings. The records are imported only to read or list one."""
+
+    name = "name"
+
+    def __init__(self, or_ensemble: bool = False) -> None:
+        self._or_ensemble = or_ensemble
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        from fedtsc_client.methods.catalogue import usual_spelling
+
+        return self._choice().convert(usual_spelling(value), param, ctx)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str | None:
+        return self._choice().get_metavar(param, ctx)
+
+    def _choice(self) -> click.Choice[str]:
+        from fedtsc_client.methods.catalogue import COMPANIONS, ENSEMBLE, FAMILIES
+
+        return click.Choice([*FAMILIES, *[ENSEMBLE] * self._or_ensemble, *COMPANIONS])
+
+
 def open_folder(path: Path) -> "NodeFolder":
-    from fedtsc_node.folder import NodeFolder
+    from fedtsc_node.store.folder import NodeFolder
 
     return NodeFolder(path)
 

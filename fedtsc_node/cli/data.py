@@ -5,12 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fedtsc_client.tasks import METHODS
-from fedtsc_node import limits
-from fedtsc_node.cli.common import FILE, Reader, folder_argument, open_folder, reads_files, say, with_options
+from fedtsc_client.methods.floors import Floor
+from fedtsc_node.cli.common import (
+    FILE,
+    MethodName,
+    Reader,
+    folder_argument,
+    open_folder,
+    reads_files,
+    say,
+    with_options,
+)
+from fedtsc_node.policy import limits
 
 if TYPE_CHECKING:
-    from fedtsc_node.consent import Terms
+    from fedtsc_node.policy.terms import Terms
 
 _AT_LEAST_ONE = click.IntRange(1)
 _TERM_OPTIONS = [
@@ -28,7 +37,7 @@ _TERM_OPTIONS = [
         "--method",
         "methods",
         multiple=True,
-        type=click.Choice(METHODS),
+        type=MethodName(),
         help="A method that may be used; name all that may. [shapelets, intervals and words]",
     ),
     click.option("--ask/--no-ask", default=None, help="Approve each job by hand."),
@@ -48,12 +57,12 @@ _TERM_OPTIONS = [
     click.option(
         "--min-leaf-size",
         type=_AT_LEAST_ONE,
-        help=f"Fewest series in a tree's leaf. [{limits.DEFAULT_MIN_LEAF_SIZE}]",
+        help=f"Fewest series in a tree's leaf. [{Floor.LEAF.default}]",
     ),
     click.option(
         "--min-support",
         type=_AT_LEAST_ONE,
-        help=f"Fewest series with a kept word; least opened count of events. [{limits.DEFAULT_MIN_SUPPORT}]",
+        help=f"Fewest series with a kept word; least opened count of events. [{Floor.SUPPORT.default}]",
     ),
 ]
 
@@ -105,9 +114,9 @@ def data() -> None:
 @reads_files
 def add(folder: Path, name: str, file: Path, read: Reader, **options: Any) -> None:
     """Register a frozen copy of a file's series under NAME. Nobody else may use it unless allowed."""
-    from fedtsc_client.series import LabelledSeries
-    from fedtsc_node.consent import Terms
-    from fedtsc_node.datasets import hold_back
+    from fedtsc_client.data.series import LabelledSeries
+    from fedtsc_node.policy.small_classes import hold_back
+    from fedtsc_node.policy.terms import Terms
 
     own, terms = open_folder(folder), Terms()
     _change(terms, **options)

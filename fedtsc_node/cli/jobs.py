@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from fedtsc_client.errors import DataError, JobError, SetupError
-from fedtsc_client.tasks import COMPANIONS
 from fedtsc_node.cli.common import folder_argument, open_folder, say
 
 _job_argument = click.argument("job")
@@ -16,7 +15,7 @@ _job_argument = click.argument("job")
 
 def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
     """Each job's request, openings and state, oldest first."""
-    from fedtsc_client.connection import connect
+    from fedtsc_client.wire.connection import connect
 
     jobs: dict[str, dict[str, Any]] = {}
     running = {}
@@ -43,8 +42,8 @@ def _find(folder: Path, beginning: str) -> dict[str, Any]:
 
 
 def _decide(folder: Path, beginning: str, action: str) -> None:
-    from fedtsc_client.connection import connect
     from fedtsc_client.wire import fedtsc_pb2 as pb
+    from fedtsc_client.wire.connection import connect
 
     job, connection = _find(folder, beginning), connect(folder)
     if job["job"] not in connection.running():
@@ -77,7 +76,8 @@ def list_jobs(folder: Path, as_json: bool) -> None:
 @_job_argument
 def show(folder: Path, job: str) -> None:
     """Show who asked for what, what it reveals to whom, and how it ended."""
-    from fedtsc_client.connection import connect
+    from fedtsc_client.methods.catalogue import COMPANIONS
+    from fedtsc_client.wire.connection import connect
 
     found = _find(folder, job)
     say(f"Job {found['job']}: {found['state']}" + (f" ({found['reason']})" if found.get("reason") else ""))

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fedtsc_client.errors import DataError
-from fedtsc_client.tasks import COMPANIONS, FEATURE_ESTIMATORS, Input, methods_of, task_of
-from fedtsc_node.cli.common import FILE, Reader, reads_files, say
+from fedtsc_node.cli.common import FILE, MethodName, Reader, reads_files, say
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fedtsc_client.data.series import Input
     from fedtsc_client.readers import Contents
 
-_MODELS = (*FEATURE_ESTIMATORS, *COMPANIONS)
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 _model_argument = click.argument("model_file", metavar="MODEL", type=FILE)
@@ -34,11 +33,15 @@ def _print_json(value: Any) -> None:
     click.echo(json.dumps(value, default=lambda item: item.tolist()))
 
 
-def _takes(model: Any) -> Input:
-    return task_of(model._method()).takes
+def _takes(model: Any) -> "Input":
+    from fedtsc_client.methods.recipe import Recipe
+
+    return Recipe(model.method()).takes
 
 
 def _read_for(model: Any, file: Path, read: Reader, labelled: bool, **options: Any) -> "Contents":
+    from fedtsc_client.data.series import Input
+
     takes = _takes(model)
     layout = "events" if takes == Input.EVENTS else None
     contents = read(file, layout=layout, needs_labels=labelled and takes == Input.LABELLED, **options)
@@ -46,12 +49,12 @@ def _read_for(model: Any, file: Path, read: Reader, labelled: bool, **options: A
 
 
 def _load(model_file: Path, file: Path, read: Reader, labelled: bool) -> tuple[Any, Any, Any]:
-    from fedtsc_client.loading import load_model
-    from fedtsc_client.series import in_channel_order
+    from fedtsc_client.data.series import in_channel_order
+    from fedtsc_client.estimators.loading import load_model
 
     model = load_model(model_file)
     X, y, channels = _read_for(model, file, read, labelled, expected_length=model.n_timepoints_)
-    return model, in_channel_order(X, channels, model._given_channels, str(file)), y
+    return model, in_channel_order(X, channels, model.schema_.given_names, str(file)), y
 
 
 def _print_csv(table: "pd.DataFrame") -> None:
@@ -77,9 +80,7 @@ def _as_text(label: Any) -> Any:
     callback=_pairs,
     help="With no --node: a partner to run on this machine.",
 )
-@click.option(
-    "--model", "--classifier", "kind", type=click.Choice(_MODELS), default=_MODELS[0], show_default=True
-)
+@click.option("--model", "kind", type=MethodName(or_ensemble=True), default="shapelets", show_default=True)
 @click.option(
     "--set",
     "settings",
@@ -104,9 +105,10 @@ def fit(
     read: Reader,
 ) -> None:
     """Train on FILE with the partners. With no FILE, your node's registered data set is used."""
-    import fedtsc_client
-    from fedtsc_client.loading import estimator_for
-    from fedtsc_node.local import LocalFederation
+    from fedtsc_client.estimators.loading import estimator_for
+    from fedtsc_client.methods.recipe import Recipe
+    from fedtsc_client.wire.connection import connect
+    from fedtsc_node.local.federation import LocalFederation
 
     if (node and partner_files) or not (node or file):
         raise click.UsageError("give either --node, or a FILE and any --partner files")
@@ -120,19 +122,17 @@ def fit(
             raise DataError(f"{name!r} is not one of the parameters {sorted(model.get_params())}")
         with suppress(ValueError):
             settings[name] = json.loads(text)
-    method = model.set_params(**settings)._method()
+    method = model.set_params(**settings).method()
     arrays: tuple[Any, ...] = _read_for(model, file, read, labelled=True) if file else ()
-    # Only series have channels to name.
-    arrays = arrays[: 2 if _takes(model) == Input.EVENTS else 3]
     with ExitStack() as stack:
         partners = {
             name: _read_for(model, Path(path), read, labelled=True) for name, path in partner_files.items()
         }
         federation = (
-            fedtsc_client.connect(node)
+            connect(node)
             if node
             else stack.enter_context(
-                LocalFederation(partners, dataset=dataset or "local", methods=methods_of(method))
+                LocalFederation(partners, dataset=dataset or "local", methods=Recipe(method).names)
             )
         )
         model.set_params(federation=federation).fit(*arrays).save(out)
@@ -161,13 +161,9 @@ def fit(
 def predict(model_file: Path, file: Path, as_json: bool, read: Reader) -> None:
     """Print each series' label or anomaly score, or each event's chain, as CSV. FILE need have no labels."""
     model, X, _ = _load(model_file, file, read, labelled=False)
-    if not as_json:
-        return _print_csv(model._predictions(X))
-    if _takes(model) != Input.LABELLED:
-        return _print_json(model._predictions(X).to_dict("list"))
-    probabilities = model.predict_proba(X)
-    labels = model.classes_[probabilities.argmax(axis=1)]
-    _print_json({"classes": model.classes_, "labels": labels, "probabilities": probabilities})
+    if as_json:
+        return _print_json(model.presenter().predictions_as_json(X))
+    _print_csv(model.presenter().predictions(X))
 
 
 @click.command()
@@ -179,7 +175,7 @@ def sample(model_file: Path, count: int, seed: int | None) -> None:
     import numpy as np
     import pandas as pd
 
-    from fedtsc_client.loading import load_model
+    from fedtsc_client.estimators.loading import load_model
 
     model = load_model(model_file)
     if not hasattr(model, "sample"):
@@ -201,30 +197,17 @@ def evaluate(
     model_file: Path, file: Path, report: Path | None, alone: Path | None, as_json: bool, read: Reader
 ) -> None:
     """Print a classifier's accuracy and confusion on a labelled FILE, or another model's figures."""
-    import pandas as pd
 
     model, X, y = _load(model_file, file, read, labelled=True)
-    baseline = alone and _load(alone, file, read, labelled=True)[0]
+    baseline = _load(alone, file, read, labelled=True)[0] if alone else None
     if baseline and _takes(baseline) != _takes(model):
         raise DataError(f"a {type(baseline).__name__} cannot be compared with a {type(model).__name__}")
     if report:
-        model.html_report(getattr(X, "sequences", None) or list(X), y, baseline or None).save(report)
-    if _takes(model) != Input.LABELLED:
-        figures = model._figures(X, y)
-        figures |= (
-            {f"alone: {name}": value for name, value in baseline._figures(X, y).items()} if baseline else {}
-        )
-        return (
-            _print_json(figures) if as_json else say("\n".join(f"{n}: {v:.4g}" for n, v in figures.items()))
-        )
-    truth, predicted = model._outcomes(X, y)
-    confusion = pd.crosstab(pd.Series(truth, name="true"), pd.Series(predicted, name="predicted"))
-    scores = {"accuracy": (truth == predicted).mean()} | (
-        {"alone": baseline.score(list(X), y)} if baseline else {}
-    )
+        model.html_report(getattr(X, "sequences", None) or list(X), y, baseline).save(report)
+    evaluation = model.presenter().evaluation(X, y, baseline)
     if as_json:
-        return _print_json(scores | {"series": len(truth), "confusion": confusion.to_dict("index")})
-    say("\n".join([*(f"{name}: {score:.1%}" for name, score in scores.items()), "", confusion.to_string()]))
+        return _print_json(evaluation.as_json)
+    say("\n".join(evaluation.lines))
 
 
 @click.command()
@@ -241,7 +224,7 @@ def explain(
     model_file: Path, file: Path | None, row: int, top: int, plot: Path | None, as_json: bool, read: Reader
 ) -> None:
     """Show why one series of FILE gets its label or, with no FILE, what the model looks for."""
-    from fedtsc_client.loading import load_model
+    from fedtsc_client.estimators.loading import load_model
     from fedtsc_client.storage import write_atomically
 
     if file:
@@ -251,10 +234,10 @@ def explain(
         found = model.explain(getattr(X, "sequences", X)[row : row + 1])
     else:
         found = load_model(model_file).explain()
-    lines, summary = found._summary()
+    lines, summary = found.summary()
     lines = [f"Series {row} is {line}" for line in lines] if file else lines
     if plot:
-        write_atomically(plot, found.plot()._repr_png_())
+        write_atomically(plot, found.plot().png())
     if as_json:
         return _print_json(summary | {"features": found.table.head(top).to_dict("records")})
     say("\n".join([*lines, found.table.head(top).to_string(index=False)]))

@@ -1,20 +1,29 @@
-"""The record of what a job disclosed."""
+"""The record of what a job disclosed, and the limit on what it may."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from fedtsc_client.disclosures import Disclosure as Disclosure
+from fedtsc_client.errors import JobError
+from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 
 class Ledger:
     """`witness` hears of each opening before it happens, and stops it by raising."""
 
-    def __init__(self, names: Sequence[str], witness: Callable[[pb.Opening], None] = lambda _: None) -> None:
-        self.names, self._witness = list(names), witness
+    def __init__(
+        self,
+        names: Sequence[str],
+        agreed: Iterable[Disclosure],
+        witness: Callable[[pb.Opening], None] = lambda _: None,
+    ) -> None:
+        self.names, self._agreed, self._witness = list(names), frozenset(agreed), witness
         self._values: Counter[Disclosure] = Counter()
 
-    def record(self, disclosure: Disclosure, values: int) -> None:
+    def admit(self, disclosure: Disclosure, values: int) -> None:
+        """Only `opening.py` calls this."""
+        if disclosure not in self._agreed:
+            raise JobError(f"the job tried to open {disclosure.label!r}, which its parties did not agree to")
         self._witness(self._opening(disclosure, values))
         self._values[disclosure] += values
 

@@ -1,19 +1,25 @@
-"""The only places where shares are put together."""
+"""The only places where shares are put together, and where the ledger is written."""
 
 import numpy as np
 
+from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_node.crypto.packing import pack, packed_size, unpack
-from fedtsc_node.mpc.ledger import Disclosure
+from fedtsc_node.mpc.ledger import Ledger
 from fedtsc_node.mpc.shared import Shared, SharedBits, to_signed
 
 
 def reveal(x: Shared | SharedBits, disclosure: Disclosure) -> np.ndarray:
-    """Open `x` to the disclosure's audience and write both to the ledger. Others get an empty array."""
-    x.group.ledger.record(disclosure, x.size)
+    """Open `x` to the disclosure's audience, if the ledger admits it. Others get an empty array."""
+    x.group.ledger.admit(disclosure, x.size)
     if isinstance(x, SharedBits):
         # XOR shares are additive shares modulo 2.
         return (_open(Shared.sum_of(x.group, x.share, 1), disclosure.only_p0) & 1).astype(bool)
     return to_signed(_open(x, disclosure.only_p0), x.bits)
+
+
+def reveal_public(ledger: Ledger, disclosure: Disclosure, values: int) -> None:
+    """Comes before disclosing what was never shared: a job's description, or what follows from it."""
+    ledger.admit(disclosure, values)
 
 
 def open_masked(x: Shared, mask: Shared) -> np.ndarray:

@@ -9,6 +9,7 @@ from fedtsc_node.crypto.rlwe import MOST_MESSAGE_BITS
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.shared import Shared, to_ring, to_signed
 
+WIDEST_RING = MOST_MESSAGE_BITS
 _LONGEST_INNER = 1 << 13
 
 
@@ -29,8 +30,8 @@ def private_product(pair: Group, own: np.ndarray, factors: Factors, bits: int, d
 
     With `dropped`, the result is divided by 2^dropped in a ring that much smaller, within 1.5 units.
     """
-    if bits > MOST_MESSAGE_BITS:
-        raise ValueError(f"a private product works modulo at most 2^{MOST_MESSAGE_BITS}")
+    if bits > WIDEST_RING:
+        raise ValueError(f"a private product works modulo at most 2^{WIDEST_RING}")
     left_bits, right_bits = min(bits, factors.left_bits), min(bits, factors.right_bits)
     holds_left = pair.me == factors.left_owner
     own = to_signed(own, left_bits if holds_left else right_bits)

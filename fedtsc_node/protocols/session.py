@@ -1,16 +1,17 @@
 """What a protocol knows of its job: the public description, and this party's own data."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from fedtsc_client import labels
-from fedtsc_client.series import LabelledSeries, padded, true_lengths
+from fedtsc_client.data.labels import place_among
+from fedtsc_client.data.series import LabelledSeries, padded, true_lengths
+from fedtsc_client.methods.recipe import Recipe
+from fedtsc_client.methods.sizes import pooled_classes
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.group import Group
-from fedtsc_node.protocols.contract import Contract
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -18,25 +19,16 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 Progress = Callable[[str, float], None]
 
 
-def place_among(label: pb.Label, classes: list[pb.Label]) -> int:
-    """Where the same class stands, however it is spelled. A new one is appended."""
-    place = labels.find(label.name, [known.name for known in classes])
-    if place is None:
-        classes.append(label)
-    return len(classes) - 1 if place is None else place
+class Pace:
+    """How much of a protocol's work is done. Without a time contract, all of it, in one batch."""
 
+    def batches(self, units: int) -> Iterator[range]:
+        yield range(units)
 
-def pooled_classes(job: pb.Job) -> list[pb.Label]:
-    """Every declared class once, as the first party to declare it spells it."""
-    classes = list(job.parties[0].classes)
-    for party in job.parties[1:]:
-        for label in party.classes:
-            place_among(label, classes)
-    return classes
-
-
-def padded_length(job: pb.Job) -> int:
-    return max(party.length for party in job.parties)
+    @property
+    def binds(self) -> bool:
+        """Whether any of the job's work has been left out."""
+        return False
 
 
 class Session:
@@ -51,16 +43,16 @@ class Session:
     ) -> None:
         self.group = group
         self.method, self.data = job.offer.method, data
-        self.progress = progress
-        self.contract = Contract(group, self.method.contract, started or time.monotonic())
+        self.recipe = Recipe(self.method)
+        self.sizes = self.recipe.sizes(job)
+        self.progress, self.pace, self.started = progress, Pace(), started or time.monotonic()
         # With NaN for gaps and padding, until the channels' centres are known.
-        self.series = padded(data.values, padded_length(job))
+        self.series = padded(data.values, self.sizes.length)
         self.lengths = true_lengths(self.series)
         classes = pooled_classes(job)
         self.codes = np.array([place_among(label, classes) for label in data.classes])[data.codes]
         self.one_hot = (self.codes[:, None] == np.arange(len(classes))).astype(np.int64)
-        self.counts = [party.series for party in job.parties]
-        self.total = sum(self.counts)
+        self.counts, self.total = self.sizes.counts, self.sizes.total
         # Where each party's series stand among all of them.
         self.spans = [slice(*ends) for ends in pairwise(accumulate(self.counts, initial=0))]
         # Every party draws the same choices from `public_rng`. No other can tell what `private_rng` draws.

@@ -1,0 +1,1 @@
+"""Series, labels and event logs, checked and in one form."""

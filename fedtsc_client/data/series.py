@@ -1,0 +1,197 @@
+"""Checked series and labels, as every party holds them. NaN marks a gap, or the end of a short series."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import Any, Self
+
+import numpy as np
+
+from fedtsc_client.data import labels
+from fedtsc_client.data.events import Events
+from fedtsc_client.errors import DataError
+from fedtsc_client.wire import codec
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+# Sums and differences of values this large cannot overflow, nor can their squares.
+LARGEST_VALUE = 1e150
+# Protobuf holds at most 2 GiB in one message.
+MOST_DATA_BYTES = 1 << 30
+MOST_EVENTS = 1 << 25
+
+
+class Input(Enum):
+    LABELLED = "labelled series"
+    SERIES = "series"
+    EVENTS = "an event log"
+
+
+def check_series(X: Any, owner: str) -> np.ndarray:
+    """X as float64 of (series, channels, time). A 2-D array has one channel, and a list may be ragged."""
+    if isinstance(X, Sequence) and len({np.shape(series) for series in X}) > 1:
+        array = _stacked([_numbers(series, owner) for series in X], owner)
+    else:
+        array = _numbers(X, owner)
+    if array.ndim not in (2, 3) or array.size == 0:
+        raise DataError(
+            f"{owner}: expected a non-empty array of (series, time) or (series, channels, time), "
+            f"but the shape is {array.shape}"
+        )
+    array = array.reshape(len(array), -1, array.shape[-1])
+    if not (array.min() >= -LARGEST_VALUE and array.max() <= LARGEST_VALUE):
+        for series, channel, sample in np.argwhere(np.abs(array) > LARGEST_VALUE)[:1]:
+            cause = (
+                "an infinity"
+                if np.isinf(array[series, channel, sample])
+                else f"a value past ±{LARGEST_VALUE}"
+            )
+            raise DataError(f"{owner}: series {series} has {cause} at sample {sample} of channel {channel}")
+        for series in np.flatnonzero(np.isnan(array).all(axis=(1, 2)))[:1]:
+            raise DataError(f"{owner}: series {series} has no values, only NaN")
+    return array
+
+
+def _numbers(values: Any, owner: str) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "cmMV":
+            return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        pass
+    raise DataError(f"{owner}: the series must hold only real numbers")
+
+
+def _stacked(series: list[np.ndarray], owner: str) -> np.ndarray:
+    if (
+        any(one.ndim not in (1, 2) for one in series)
+        or len({np.atleast_2d(one).shape[0] for one in series}) > 1
+    ):
+        raise DataError(
+            f"{owner}: each series must be (time,) or (channels, time), all with as many channels"
+        )
+    longest = max(one.shape[-1] for one in series)
+    return np.stack([padded(np.atleast_2d(one), longest) for one in series])
+
+
+def padded(series: np.ndarray, length: int) -> np.ndarray:
+    """Cut, or extended with NaN, to `length` samples."""
+    if series.shape[-1] >= length:
+        return series[..., :length]
+    return np.concatenate([series, np.full((*series.shape[:-1], length - series.shape[-1]), np.nan)], axis=-1)
+
+
+def true_lengths(series: np.ndarray) -> np.ndarray:
+    return series.shape[2] - np.isnan(series).all(axis=1)[:, ::-1].argmin(axis=1)
+
+
+def completed(series: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Gaps become straight lines, ends repeat the nearest value, and an absent channel takes its centre."""
+    broken = np.argwhere(np.isnan(series).any(axis=2))
+    if len(broken):
+        series, time = series.copy(), np.arange(series.shape[2])
+        for row, channel in broken:
+            known = ~np.isnan(values := series[row, channel])
+            values[:] = np.interp(time, time[known], values[known]) if known.any() else centres[channel]
+    return series
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledSeries:
+    """A party's data. Series without labels have the one class NO_LABEL."""
+
+    values: np.ndarray = field(repr=False)
+    codes: np.ndarray = field(repr=False)
+    classes: Sequence[pb.Label]
+    # Empty if the channels have no names.
+    channels: Sequence[str] = ()
+    # Empty unless this is an event log, whose values are indices into the states.
+    states: Sequence[pb.Label] = ()
+
+    @classmethod
+    def check(cls, X: Any, y: Any, owner: str, channels: Sequence[str] | None = None) -> Self:
+        """Raises a DataError that names `owner` and the cause."""
+        if isinstance(X, Events):
+            return cls.of_events(X, owner)
+        values = check_series(X, owner)
+        _check_size(values.size, MOST_DATA_BYTES // 8, owner)
+        if y is None:
+            return cls(values, np.empty(0), [], _channel_names(channels, values, owner)).without_labels()
+        given = labels.as_label_array(y) if np.iterable(y) or hasattr(y, "__array__") else np.empty(())
+        if given.shape != (len(values),):
+            raise DataError(
+                f"{owner}: {len(values)} series need as many labels, not an array of {given.shape}"
+            )
+        return cls(values, *labels.encode(given, owner), _channel_names(channels, values, owner))
+
+    @classmethod
+    def of_events(cls, log: Events, owner: str, also: Iterable[Any] = ()) -> Self:
+        _check_size(len(log) * max(map(len, log.sequences)), MOST_EVENTS, owner)
+        sequences, states = log.encode(owner, also)
+        return cls(check_series(sequences, owner), np.empty(0), [], states=states).without_labels()
+
+    @property
+    def kind(self) -> Input:
+        if self.states:
+            return Input.EVENTS
+        return Input.SERIES if labels.NO_LABEL in self.classes else Input.LABELLED
+
+    def without_labels(self) -> Self:
+        return replace(self, codes=np.zeros(len(self.values), np.int32), classes=[labels.NO_LABEL])
+
+    def check_kind(self, wanted: Input, owner: str) -> None:
+        if self.kind != wanted and (self.kind, wanted) != (Input.LABELLED, Input.SERIES):
+            held = "series without labels" if self.kind == Input.SERIES else self.kind.value
+            raise DataError(f"the method takes {wanted.value}, but {owner} has {held}")
+
+    def as_input(self, wanted: Input, owner: str) -> Self:
+        """A method that needs no labels never sees them."""
+        self.check_kind(wanted, owner)
+        return self if wanted == Input.LABELLED else self.without_labels()
+
+    def encode(self) -> pb.LabelledSeries:
+        values, codes = codec.encode_array(self.values), codec.encode_array(self.codes)
+        return pb.LabelledSeries(
+            values=values, codes=codes, classes=self.classes, channels=self.channels, states=self.states
+        )
+
+    @classmethod
+    def decode(cls, message: pb.LabelledSeries, owner: str) -> Self:
+        values, codes = (
+            check_series(codec.decode_array(message.values), owner),
+            codec.decode_array(message.codes),
+        )
+        if codes.shape != (len(values),) or not np.isin(codes, range(len(message.classes))).all():
+            raise DataError(f"{owner}: the labels do not match the series")
+        return cls(
+            values,
+            codes.astype(np.int32),
+            list(message.classes),
+            _channel_names(message.channels, values, owner),
+            list(message.states),
+        )
+
+
+def _check_size(values: int, most: int, owner: str) -> None:
+    if values > most:
+        raise DataError(
+            f"{owner}: a data set holds at most {most:,} values, with all series at the longest's length"
+        )
+
+
+def _channel_names(names: Sequence[str] | None, values: np.ndarray, owner: str) -> list[str]:
+    names = [] if names is None else [str(name) for name in names]
+    if names and not len(names) == len(set(names)) == values.shape[1]:
+        raise DataError(f"{owner}: {values.shape[1]} channel(s) need as many different names, not {names}")
+    return names
+
+
+def in_channel_order(
+    values: np.ndarray, names: Sequence[str], wanted: Sequence[str], owner: str
+) -> np.ndarray:
+    """The channels rearranged to match `wanted`, if both have names."""
+    own, theirs = ([labels.fold(name) for name in each] for each in (names, wanted))
+    if not own or not theirs or own == theirs:
+        return values
+    if sorted(own) != sorted(theirs) or len(set(own)) < len(own):
+        raise DataError(f"{owner} has the channels {list(names)}, but {list(wanted)} are expected")
+    return values[:, [own.index(name) for name in theirs]]

@@ -1,0 +1,1 @@
+"""The public classes. They check their input, run a job, and predict from its fitted parts."""

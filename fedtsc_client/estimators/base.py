@@ -1,0 +1,164 @@
+"""What every federated estimator shares: running its job, its model file, and the checks on series."""
+
+import json
+import os
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fedtsc_client.data.series import LabelledSeries
+from fedtsc_client.errors import DataError, SetupError
+from fedtsc_client.estimators.progress import progress_bar
+from fedtsc_client.methods.recipe import NEEDS_TORCH, Recipe
+from fedtsc_client.models.files import write_model
+from fedtsc_client.models.schema import Schema
+from fedtsc_client.reporting.job_report import Report
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import Connection
+
+if TYPE_CHECKING:
+    from fedtsc_client.reporting.page import Page
+    from fedtsc_client.reporting.presenter import Presenter
+
+
+class FederatedEstimator(BaseEstimator):
+    # Its names for `fedtsc fit --model`, each with the parameters that it stands for.
+    model_names: ClassVar[dict[str, dict[str, Any]]] = {}
+
+    def fit(self, X: Any = None, y: Any = None, channel_names: Sequence[str] | None = None) -> Self:
+        """Train with the federation.
+
+        Parameters
+        ----------
+        X : array of (series, time) or (series, channels, time), or a list of unequal series
+            P0's series, with NaN for gaps. Without X and y, P0's node uses its registered data set.
+            A mixture takes an event log: one sequence of events, or a list of them.
+        y : labels of any type
+            Ignored by the models that need none.
+        channel_names : sequence of str, optional
+            Used in explanations, and to put the partners' named channels in the same order.
+        """
+        data, own_labels = self._checked(X, y, channel_names)
+        result = self._fit(data)
+        # Only now is the earlier model replaced, so that a failed fit leaves it whole.
+        validate_data(self, X if hasattr(X, "columns") else np.empty((1, 1)), skip_check_array=True)
+        self.adopt(result, own_labels)
+        for caution in self._cautions(result):
+            warnings.warn(caution, stacklevel=2)
+        return self
+
+    def html_report(self, X: Any, y: Any = None, alone: Any = None) -> "Page":
+        """A page that notebooks show and `.save(path)` writes. `alone` is a model with no partners."""
+        check_is_fitted(self)
+        return self.presenter().page(X, y, alone)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, for `load_model`. A shapelet model holds pieces of P0's own series."""
+        check_is_fitted(self)
+        parameters = self.get_params() | {"federation": None}
+        text = json.dumps(
+            parameters, default=lambda value: value.tolist() if hasattr(value, "tolist") else None
+        )
+        write_model(path, pb.SavedModel(result=self._saved_result(), parameters=text))
+
+    def explain(self, x: Any = None) -> Any:
+        raise DataError(f"a {type(self).__name__} has no explanations")
+
+    def method(self) -> pb.Method:
+        """The parameters, checked, as a job's offer states them."""
+        raise NotImplementedError
+
+    def presenter(self) -> "Presenter":
+        """What the report and the commands show of this model."""
+        raise NotImplementedError
+
+    def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:
+        """Become the model that a job trained. Classes take the types of `own_labels`."""
+        self.schema_ = Schema.of(result.job)
+        self.n_channels_, self.channel_names_ = self.schema_.channels, self.schema_.channel_names
+        self.n_features_in_ = self.n_timepoints_ = self.schema_.length
+        self.report_ = Report.of(result)
+        self._result = result.SerializeToString()
+
+    def as_series(self, X: Any) -> np.ndarray:
+        """X as (series, channels, time), checked against what the model was trained on."""
+        check_is_fitted(self)
+        return self.schema_.check(
+            X if self.schema_.takes_any_length(X) else _validated(self, X, "X", reset=False)
+        )
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments as they were given, as scikit-learn requires."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def _checked(
+        self, X: Any, y: Any, channel_names: Sequence[str] | None
+    ) -> tuple[LabelledSeries | None, np.ndarray | None]:
+        """P0's data, and its labels as they were given. Unless a subclass needs labels, they are ignored."""
+        return self._checked_series(X, None, channel_names), None
+
+    def _checked_series(self, X: Any, y: Any, channel_names: Sequence[str] | None) -> LabelledSeries | None:
+        if X is None:
+            return None
+        return LabelledSeries.check(_validated(type(self)(), X, "P0", reset=True), y, "P0", channel_names)
+
+    def _fit(self, data: LabelledSeries | None) -> pb.FitResult:
+        """Run the job on `data`, or on the data set registered on P0's node."""
+        if not isinstance(self.federation, Connection):
+            raise DataError("federation must be connect(folder), or LocalFederation({}) to train alone")
+        request = pb.FitRequest(
+            dataset=self.dataset or self.federation.dataset,
+            method=self.method(),
+            random_state=int(check_random_state(self.random_state).randint(2**63, dtype=np.int64)),
+            partners=[self.partners] if isinstance(self.partners, str) else self.partners,
+            alone=self.partners is not None and len(self.partners) == 0,
+        )
+        if Recipe(request.method).lacks_torch:
+            raise SetupError(f"this Python {NEEDS_TORCH}")
+        if data:
+            request.series.CopyFrom(data.encode())
+        with progress_bar(self.progress) as show:
+            return self.federation.fit(request, show)
+
+    def _cautions(self, result: pb.FitResult) -> list[str]:
+        """What the caller of `fit` should know about the job."""
+        return [
+            f"{name} took no part: it held back all of its classes as too small" for name in result.left_out
+        ]
+
+    def _saved_result(self) -> pb.FitResult:
+        return pb.FitResult.FromString(self._result)
+
+    def _one_series(self, x: Any) -> np.ndarray:
+        """As a batch of one."""
+        if x is None:
+            raise DataError(f"a {type(self).__name__} explains one series at a time, and none was given")
+        series = self.as_series(x if np.ndim(x) == 3 else [x])
+        if len(series) > 1:
+            raise DataError(f"explain takes one series, not {len(series)}")
+        return series
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
+        # With partners, truncation under sharing rounds at random.
+        tags.non_deterministic = self.partners not in ([], ())
+        return tags
+
+
+def _validated(estimator: BaseEstimator, X: Any, owner: str, reset: bool) -> Any:
+    """scikit-learn's checks and messages for tables. Lists and 3-D arrays are ours to check."""
+    if isinstance(X, Sequence) or getattr(X, "ndim", 2) == 3:
+        return X
+    try:
+        return validate_data(
+            estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=False, allow_nd=True
+        )
+    except ValueError as error:
+        raise DataError(f"{owner}: {error}") from None

@@ -1,0 +1,133 @@
+"""The anomaly detector."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import OutlierMixin
+
+from fedtsc_client.checks import flag, real
+from fedtsc_client.estimators.companions.neural import NeuralEstimator
+from fedtsc_client.methods.companions import anomaly
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import Connection
+
+if TYPE_CHECKING:
+    from fedtsc_client.explaining.anomaly import AnomalyExplanation
+    from fedtsc_client.reporting.presenter import Presenter
+
+
+class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
+    """Flags series that an LSTM autoencoder, trained on normal ones, cannot rebuild (FedFD-AE).
+
+    Every party learns each round's average of the shared encoder. It needs three parties, who allow the
+    method "anomaly". Give `fit` series that are mostly normal, in their order in time.
+
+    Parameters
+    ----------
+    decoupled : bool
+        Keep a private encoder and the decoder on each node. False averages one whole autoencoder, which
+        reveals more, and which the partners must allow as "autoencoder".
+    shared_weight : float
+        The shared branch's part in a score. The private branch has the rest.
+    percentile : float
+        Of the validation series' scores, past which a series is an anomaly.
+    validation_fraction : float
+        The last part of P0's series, which sets the threshold and is not trained on.
+    width : int
+        Units in each LSTM.
+
+    The other parameters are those of `FedMultiViewClassifier`.
+
+    Attributes
+    ----------
+    offset_ : minus the threshold, so that `decision_function` is `score_samples` less it
+    """
+
+    model_names: ClassVar = {"anomaly": {}, "autoencoder": {"decoupled": False}}
+
+    def __init__(
+        self,
+        federation: Connection | None = None,
+        dataset: str | None = None,
+        *,
+        partners: list[str] | None = None,
+        n_rounds: int = 20,
+        local_steps: int = 20,
+        batch_size: int = 32,
+        learning_rate: float = 0.01,
+        proximal: float = 0,
+        width: int = 32,
+        decoupled: bool = True,
+        shared_weight: float = 0.5,
+        percentile: float = 99,
+        validation_fraction: float = 0.2,
+        progress: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())
+
+    def channel_scores(self, X: Any) -> np.ndarray:
+        """Each channel's part in each series' anomaly score. A row adds up to minus `score_samples`."""
+        return self._errors(self.as_series(X), by_sample=False)
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Minus the anomaly score, so lower is more abnormal."""
+        return -self.channel_scores(X).sum(axis=1)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Negative for an anomaly."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> np.ndarray:
+        """−1 for an anomaly, and 1 otherwise."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def calibrate(self, X: Any) -> Self:
+        """Set the threshold anew, at `percentile` of these normal series' scores. Needs no node."""
+        percentile = real("percentile", self.percentile, 50, 100)
+        self.offset_ = -float(np.percentile(-self.score_samples(X), percentile))
+        return self
+
+    def explain(self, x: Any = None) -> "AnomalyExplanation":
+        """Each channel's and each sample's part in one series' score."""
+        from fedtsc_client.explaining.anomaly import AnomalyExplanation
+
+        series = self._one_series(x)
+        errors = self._errors(series, by_sample=True)[0]
+        return AnomalyExplanation(-self.offset_, errors, self._completed(series)[0], self.channel_names_)
+
+    def presenter(self) -> "Presenter":
+        from fedtsc_client.reporting.companions import DetectorPresenter
+
+        return DetectorPresenter(self)
+
+    def method(self) -> pb.Method:
+        parameters = anomaly.parameters(self.shared_weight, self.percentile, self.validation_fraction)
+        if flag("decoupled", self.decoupled):
+            return pb.Method(anomaly=parameters, rounds=self._rounds())
+        return pb.Method(autoencoder=parameters, rounds=self._rounds())
+
+    def _build(self, result: pb.FitResult) -> Any:
+        from fedtsc_client.models.networks.autoencoder import Autoencoder
+
+        method = result.job.offer.method
+        return Autoencoder(
+            self.n_channels_, method.rounds.width, method.HasField("anomaly"), method.anomaly.shared_weight
+        )
+
+    def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:
+        super().adopt(result)
+        self.offset_ = -float(self._weights.threshold[0])
+
+    def _saved_result(self) -> pb.FitResult:
+        result = super()._saved_result()
+        result.head.CopyFrom(replace(self._weights, threshold=np.array([-self.offset_])).encode())
+        return result
+
+    def _errors(self, series: np.ndarray, by_sample: bool) -> np.ndarray:
+        from fedtsc_client.models.networks import apply
+        from fedtsc_client.models.networks.autoencoder import REACH
+
+        errors = self.network_.errors
+        return apply(errors if by_sample else lambda block: errors(block).sum(2), self._scaled(series, REACH))

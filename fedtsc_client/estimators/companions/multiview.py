@@ -1,0 +1,102 @@
+"""The multi-view classifier."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from fedtsc_client.estimators.classifier import FederatedClassifier
+from fedtsc_client.estimators.companions.neural import NeuralEstimator
+from fedtsc_client.methods.companions import multiview
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import Connection
+
+if TYPE_CHECKING:
+    from fedtsc_client.explaining.grad_cam import GradCam
+
+
+class FedMultiViewClassifier(FederatedClassifier, NeuralEstimator):
+    """A convolutional classifier on the time and frequency views, with a part that is personal to each site.
+
+    Every party learns each round's average. It needs three parties, who allow the method "multiview".
+
+    Parameters
+    ----------
+    n_rounds, local_steps, batch_size : int
+        Each party takes `local_steps` Adam steps on its own series between two secure averages.
+    learning_rate : float
+        The first rate. It falls to zero along half a cosine.
+    proximal : float
+        FedProx's μ, which holds a party near the last average. 0 is FedAvg.
+    width : int
+        Filters in an encoder's first block, and the size of each subspace.
+    personal : bool
+        Give each site a subspace, a head and batch normalisation of its own, which never leave it.
+    orthogonality, prototype_pull : float
+        Weights of the losses that hold the subspaces apart, and that pull features to the class prototypes.
+    frequency_view : bool
+        False leaves only the time view's encoder.
+
+    `federation`, `dataset`, `partners`, `progress` and `random_state` are those of `FedShapeletClassifier`.
+    """
+
+    model_names: ClassVar = {"multiview": {}}
+
+    def __init__(
+        self,
+        federation: Connection | None = None,
+        dataset: str | None = None,
+        *,
+        partners: list[str] | None = None,
+        n_rounds: int = 30,
+        local_steps: int = 10,
+        batch_size: int = 32,
+        learning_rate: float = 0.003,
+        proximal: float = 0,
+        width: int = 16,
+        personal: bool = True,
+        orthogonality: float = 0.1,
+        prototype_pull: float = 3,
+        frequency_view: bool = True,
+        progress: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())
+
+    def explain(self, x: Any = None, label: Any = None) -> "GradCam":
+        """Grad-CAM over time and over frequency, for one series' predicted label or for `label`."""
+        from fedtsc_client.explaining.grad_cam import GradCam
+        from fedtsc_client.models.networks.multiview import REACH
+
+        series = self._one_series(x)
+        probabilities = self._probabilities(series)[0]
+        column = self._classes.column_of(label, probabilities)
+        (_, saliency), *others = self.network_.grad_cam(self._scaled(series, REACH)[0], column)
+        spectrum, by_frequency = others[0] if others else (np.empty((self.n_channels_, 0)), np.empty(0))
+        return GradCam(
+            self._classes.labels[column],
+            probabilities[column],
+            saliency,
+            by_frequency,
+            self._completed(series)[0],
+            spectrum,
+            self.channel_names_,
+        )
+
+    def method(self) -> pb.Method:
+        parameters = multiview.parameters(
+            self.personal, self.orthogonality, self.prototype_pull, self.frequency_view
+        )
+        return pb.Method(multiview=parameters, rounds=self._rounds())
+
+    def _build(self, result: pb.FitResult) -> Any:
+        from fedtsc_client.models.networks.multiview import MultiViewNetwork
+
+        method = result.job.offer.method
+        return MultiViewNetwork(self.n_channels_, len(result.classes), method.rounds.width, method.multiview)
+
+    def _probabilities(self, series: np.ndarray) -> np.ndarray:
+        from fedtsc_client.models.networks import apply
+        from fedtsc_client.models.networks.multiview import REACH
+
+        shares = np.exp(apply(lambda block: self.network_(block).own, self._scaled(series, REACH)))
+        return shares / shares.sum(axis=1, keepdims=True)

@@ -1,0 +1,72 @@
+"""The federated ensemble of shapelets, intervals and words."""
+
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fedtsc_client.estimators.feature_classifier import FeatureClassifier
+from fedtsc_client.methods.families import intervals, shapelets, words
+from fedtsc_client.methods.heads import linear
+from fedtsc_client.methods.recipe import time_contract
+from fedtsc_client.models.heads.linear import LinearHead, for_every_class
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import Connection
+
+
+class FedEnsembleClassifier(FeatureClassifier):
+    """One linear head over shapelet, interval and word features, trained in one job.
+
+    Parameters
+    ----------
+    n_candidates : int
+        Shapelet candidates, as in `FedShapeletClassifier`.
+    n_windows : int, optional
+        Word windows, as in `FedWeaselClassifier`.
+
+    The other parameters and the attributes are those of `FedShapeletClassifier`.
+    """
+
+    model_names: ClassVar = {"ensemble": {}}
+
+    def __init__(
+        self,
+        federation: Connection | None = None,
+        dataset: str | None = None,
+        *,
+        partners: list[str] | None = None,
+        n_candidates: int = 192,
+        n_windows: int | None = None,
+        n_steps: int | None = None,
+        penalty: float = linear.LEAST_PENALTY,
+        time_limit: float | None = None,
+        progress: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())
+
+    def method(self) -> pb.Method:
+        return pb.Method(
+            shapelets=shapelets.parameters(self.n_candidates),
+            intervals=intervals.parameters(),
+            words=words.parameters(windows=self.n_windows),
+            linear=linear.parameters(self.n_steps, self.penalty),
+            contract=time_contract(self.time_limit),
+        )
+
+    def family_scores(self, X: Any) -> dict[str, np.ndarray]:
+        """Each family's part of the log-odds of every class, as (series, classes).
+
+        With the entry "intercept", the parts add up to the scores behind `predict_proba`.
+        """
+        series, head = self.as_series(X), self.head_
+        assert isinstance(head, LinearHead)
+        ends = np.cumsum([0, *map(len, self.features_)])
+
+        def by_family(features: np.ndarray) -> np.ndarray:
+            parts = [for_every_class(features[:, a:b] @ head.weights[a:b]) for a, b in pairwise(ends)]
+            return np.hstack([*parts, head.scores(0 * features)])
+
+        names = [*(family.kind for family in self.features_), "intercept"]
+        scores = np.split(self._model.apply(by_family, series), len(names), axis=1)
+        return {name: part[:, self._classes.order] for name, part in zip(names, scores, strict=True)}

@@ -1,0 +1,96 @@
+"""The federated shapelet classifier."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from fedtsc_client.estimators.feature_classifier import FeatureClassifier
+from fedtsc_client.methods.families import shapelets
+from fedtsc_client.methods.heads import linear
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import Connection
+
+
+class FedShapeletClassifier(FeatureClassifier):
+    """Classifies a series by its distances to short pieces of P0's own series.
+
+    Parameters
+    ----------
+    federation : Connection
+        `connect(folder)` for your node, or a `LocalFederation`.
+    dataset : str, optional
+        The name under which each partner registered its series.
+    partners : list of str, optional
+        The peers to train with. By default, all of the node's peers.
+    n_candidates : int
+        Shapelets that P0 draws. Time and traffic are close to proportional to it.
+    n_shapelets : int, optional
+        Candidates kept by the F statistic. By default, three quarters.
+    shapelet_lengths : sequence of int
+        Samples in a shapelet, before dilation. Shortened to three quarters of a short series.
+    head : {"linear", "forest"}
+    n_steps : int, optional
+        Steps of the linear head's solver. By default 24, or 64 if P0 has under 64 series.
+    penalty : float
+        Strength of the L2 penalty, relative to the features' largest variance.
+    n_estimators, max_depth : int
+        The forest's number of trees, and their greatest depth.
+    n_splits : int, "auto" or "all"
+        Random splits searched at each node: "auto" is 32, or 16 past 256 series, and "all" is one for
+        every kept feature.
+    min_samples_leaf : int, optional
+        Series that a split needs on each side: by default 3, or 1 if no partner takes part. Partners
+        refuse under 3 unless their owners allow it.
+    time_limit : float, optional
+        Seconds for the whole job. It then trains the largest model that fits, up to the sizes above.
+    progress : bool
+        Show a progress bar in terminals and notebooks.
+    random_state : int, optional
+        Fixes the candidates. Keys and masks never depend on it.
+
+    Attributes
+    ----------
+    classes_ : the labels of all parties
+    feature_names_ : each feature, in words
+    report_ : the job's cost and ledger
+
+    Examples
+    --------
+    >>> from aeon.datasets import load_italy_power_demand
+    >>> from fedtsc_node import LocalFederation
+    >>> X, y = load_italy_power_demand(split="train")
+    >>> with LocalFederation({"north": (X[20:], y[20:])}) as federation:
+    ...     model = FedShapeletClassifier(federation=federation, random_state=0).fit(X[:20], y[:20])
+    >>> model.score(*load_italy_power_demand(split="test")) > 0.9
+    True
+    """
+
+    model_names: ClassVar = {"shapelets": {}}
+
+    def __init__(
+        self,
+        federation: Connection | None = None,
+        dataset: str | None = None,
+        *,
+        partners: list[str] | None = None,
+        n_candidates: int = shapelets.CANDIDATES,
+        n_shapelets: int | None = None,
+        shapelet_lengths: Sequence[int] = shapelets.LENGTHS,
+        head: str = "linear",
+        n_steps: int | None = None,
+        penalty: float = linear.LEAST_PENALTY,
+        n_estimators: int = 100,
+        max_depth: int = 24,
+        n_splits: int | str = "auto",
+        min_samples_leaf: int | None = None,
+        time_limit: float | None = None,
+        progress: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())
+
+    def method(self) -> pb.Method:
+        method = self._chosen_head()
+        method.shapelets.CopyFrom(
+            shapelets.parameters(self.n_candidates, self.n_shapelets, self.shapelet_lengths)
+        )
+        return method

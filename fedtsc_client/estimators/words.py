@@ -1,0 +1,67 @@
+"""The federated WEASEL classifier."""
+
+from typing import Any, ClassVar
+
+from fedtsc_client.estimators.feature_classifier import FeatureClassifier
+from fedtsc_client.methods.families import words
+from fedtsc_client.methods.floors import Floor
+from fedtsc_client.methods.heads import linear
+from fedtsc_client.methods.recipe import time_contract
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import Connection
+
+
+class FedWeaselClassifier(FeatureClassifier):
+    """Classifies a series by how often symbolic Fourier words occur in its sliding windows.
+
+    Parameters
+    ----------
+    variant : {"dilated", "paper"}
+        "dilated" has short dilated windows on the series and its differences, and words of six
+        two-valued letters from the lowest frequencies. "paper" is Liang and Wang's: plain windows of many
+        lengths, four four-valued letters chosen by ANOVA and cut by information gain, and bigrams.
+    n_windows : int, optional
+        By default 64 (16 for "paper"), and more if there are many channels.
+    max_words : int
+        The cap on the vocabulary. Past it, words are chosen by chi-squared.
+    min_support : int
+        Pooled series that a kept word must occur in. Partners refuse under 5 unless their owners allow it.
+    min_samples_leaf : int
+        For "paper": series on each side of a breakpoint, with the same floor as in forests.
+    time_strategy : {"predicted", "longest"}
+        How a time contract foresees the next windows' time: by a model fitted to the earlier windows,
+        or as the longest so far.
+
+    The other parameters and the attributes are those of `FedShapeletClassifier`.
+    """
+
+    model_names: ClassVar = {"words": {}}
+
+    def __init__(
+        self,
+        federation: Connection | None = None,
+        dataset: str | None = None,
+        *,
+        partners: list[str] | None = None,
+        variant: str = "dilated",
+        n_windows: int | None = None,
+        max_words: int = words.MOST_WORDS,
+        min_support: int = Floor.SUPPORT.default,
+        min_samples_leaf: int = Floor.LEAF.default,
+        n_steps: int | None = None,
+        penalty: float = linear.LEAST_PENALTY,
+        time_limit: float | None = None,
+        time_strategy: str = "predicted",
+        progress: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())
+
+    def method(self) -> pb.Method:
+        return pb.Method(
+            words=words.parameters(
+                self.variant, self.n_windows, self.max_words, self.min_support, self.min_samples_leaf
+            ),
+            linear=linear.parameters(self.n_steps, self.penalty),
+            contract=time_contract(self.time_limit, self.time_strategy),
+        )

@@ -1,0 +1,1 @@
+"""The companion models. Each module here defines one RECORD."""

@@ -1,0 +1,1 @@
+"""The families of features. Each module here defines one RECORD."""

@@ -1,0 +1,52 @@
+"""Statistics of fixed intervals."""
+
+import math
+from typing import Any
+
+from fedtsc_client.checks import one_of, real
+from fedtsc_client.methods.disclosures import Disclosure
+from fedtsc_client.methods.records import FamilyRecord
+from fedtsc_client.methods.sizes import MOST_FEATURE_VALUES, Sizes
+from fedtsc_client.models.features.intervals import Intervals
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+_MOST_FEATURES = 6144
+_MOST_CATCH22_FEATURES = 1536
+
+
+def parameters(features: Any = "quantiles", keep: Any = 0.5) -> pb.IntervalParameters:
+    statistics = one_of("features", features, pb.IntervalParameters.Statistics)
+    return pb.IntervalParameters(statistics=statistics, keep=real("keep", keep, 0.001, 1))
+
+
+def most_features(own: pb.IntervalParameters, total: int) -> int:
+    most = _MOST_CATCH22_FEATURES if own.statistics == pb.IntervalParameters.DRCIF else _MOST_FEATURES
+    return min(most, MOST_FEATURE_VALUES // total)
+
+
+class IntervalRecord(FamilyRecord):
+    name, also_called = "intervals", ("interval",)
+    opens = (
+        Disclosure.CHANNEL_QUARTILES,
+        Disclosure.INTERVALS,
+        Disclosure.FEATURE_QUARTILES,
+        Disclosure.KEPT_FEATURES,
+    )
+    parts = (Intervals,)
+    suits_trees = True
+
+    def usual(self) -> pb.Method:
+        return pb.Method(intervals=parameters())
+
+    def check(self, method: pb.Method) -> None:
+        parameters(method.intervals.statistics, method.intervals.keep)
+
+    def columns(self, sizes: Sizes) -> int:
+        own = sizes.method.intervals
+        return math.ceil(own.keep * most_features(own, sizes.total))
+
+    def memory(self, sizes: Sizes, party: int) -> float:
+        return 6 * sizes.counts[party] * self.columns(sizes)
+
+
+RECORD = IntervalRecord()

@@ -1,0 +1,89 @@
+"""Counts of symbolic Fourier words: WEASEL."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fedtsc_client.checks import one_of, whole
+from fedtsc_client.methods.disclosures import Disclosure
+from fedtsc_client.methods.floors import Floor
+from fedtsc_client.methods.records import FamilyRecord
+from fedtsc_client.methods.sizes import MOST_FEATURE_VALUES, Limit, Sizes
+from fedtsc_client.models.features.words import Words
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+MOST_WORDS = 4096
+_MOST_COUNTS = 1 << 29
+
+
+def parameters(
+    variant: Any = "dilated",
+    windows: Any = None,
+    most: Any = MOST_WORDS,
+    min_support: Any = Floor.SUPPORT.default,
+    min_side: Any = Floor.LEAF.default,
+) -> pb.WordParameters:
+    return pb.WordParameters(
+        variant=one_of("variant", variant, pb.WordParameters.Variant),
+        windows=0 if windows is None else whole("n_windows", windows, 1, 4096),
+        most=whole("max_words", most, 1, 50_000),
+        min_support=whole("min_support", min_support, 1, 100_000),
+        min_side=whole("min_samples_leaf", min_side, 1, 50_000),
+    )
+
+
+class Variant:
+    """The public settings of "dilated" or "paper"."""
+
+    def __init__(self, own: pb.WordParameters, channels: int) -> None:
+        self.supervised = own.variant == pb.WordParameters.PAPER
+        self.letters, self.candidates, self.alphabet, self.bigram_slots = (
+            (4, 12, 4, 256) if self.supervised else (6, 6, 2, 0)
+        )
+        # In each window.
+        self.words = self.alphabet**self.letters + self.bigram_slots
+        default = max(16, 2 * channels) if self.supervised else max(64, min(4 * channels, 256), channels)
+        self.windows = own.windows or default
+
+
+class WordRecord(FamilyRecord):
+    name, also_called = "words", ("weasel",)
+    opens = (
+        Disclosure.CHANNEL_QUARTILES,
+        Disclosure.WINDOWS,
+        Disclosure.COEFFICIENTS,
+        Disclosure.BREAKPOINTS,
+        Disclosure.KEPT_WORDS,
+    )
+    parts = (Words,)
+
+    def usual(self) -> pb.Method:
+        return pb.Method(words=parameters())
+
+    def check(self, method: pb.Method) -> None:
+        own = method.words
+        parameters(own.variant, own.windows or None, own.most, own.min_support, own.min_side)
+
+    def floors(self, method: pb.Method, parties: int) -> dict[Floor, int]:
+        own = method.words
+        cuts = {Floor.LEAF: own.min_side} if own.variant == pb.WordParameters.PAPER else {}
+        return cuts | {Floor.SUPPORT: own.min_support}
+
+    def columns(self, sizes: Sizes) -> int:
+        return min(_possible_words(sizes), sizes.method.words.most)
+
+    def limits(self, sizes: Sizes) -> Iterator[Limit]:
+        possible, at_one_party = _possible_words(sizes), max(sizes.counts) * self.columns(sizes)
+        yield Limit("series × possible words", sizes.total * possible, _MOST_COUNTS)
+        yield Limit("possible words × classes", possible * sizes.classes, MOST_FEATURE_VALUES // 8)
+        yield Limit("series × kept words at one party", at_one_party, 2 * MOST_FEATURE_VALUES)
+
+    def memory(self, sizes: Sizes, party: int) -> float:
+        return 6 * sizes.counts[party] * self.columns(sizes)
+
+
+def _possible_words(sizes: Sizes) -> int:
+    variant = Variant(sizes.method.words, sizes.channels)
+    return variant.windows * variant.words
+
+
+RECORD = WordRecord()

@@ -1,0 +1,1 @@
+"""The classifiers over features. Each module here defines one RECORD."""

@@ -1,0 +1,95 @@
+"""A job's method, read as records: families and a head, or one companion."""
+
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from fedtsc_client.checks import one_of, real
+from fedtsc_client.data.series import Input
+from fedtsc_client.errors import DataError
+from fedtsc_client.methods.catalogue import COMPANIONS, FAMILIES, HEADS
+from fedtsc_client.methods.disclosures import Disclosure
+from fedtsc_client.methods.floors import Floor
+from fedtsc_client.methods.records import Record
+from fedtsc_client.methods.sizes import Sizes
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+NEEDS_TORCH = "needs PyTorch for this method; install FedTSC with its extra: pip install '.[torch]'"
+
+
+def time_contract(seconds: Any, strategy: Any = "predicted") -> pb.TimeContract:
+    return pb.TimeContract(
+        seconds=0 if seconds is None else real("time_limit", seconds, 0.001, 1e7),
+        strategy=one_of("time_strategy", strategy, pb.TimeContract.Strategy),
+    )
+
+
+class Recipe:
+    """Any message can be read, so that even a bad offer is audited. `check` refuses the bad ones."""
+
+    def __init__(self, method: pb.Method) -> None:
+        self.method = method
+        self._fields = {field.name for field, _ in method.ListFields()}
+        self.families = [record for name, record in FAMILIES.items() if name in self._fields]
+        self.head = HEADS.get(method.WhichOneof("head") or "")
+        self.companion = COMPANIONS.get(method.WhichOneof("companion") or "")
+        self.records: list[Record] = [*self.families, *filter(None, (self.head, self.companion))]
+
+    @property
+    def names(self) -> list[str]:
+        """What an owner's terms must allow."""
+        return [record.name for record in self.records if record is not self.head]
+
+    @property
+    def takes(self) -> Input:
+        return self.companion.takes if self.companion else Input.LABELLED
+
+    @property
+    def lacks_torch(self) -> bool:
+        return bool(self.companion and self.companion.neural) and find_spec("torch") is None
+
+    def check_known(self) -> None:
+        known = {record.name for record in self.records}
+        if len(UnknownFieldSet(self.method)) or self._fields - known - {"contract", "rounds"}:
+            raise DataError("the method has a family, head or companion that this FedTSC does not know")
+
+    def check(self) -> None:
+        self.check_known()
+        if self.companion:
+            if self._fields != {self.companion.name, *["rounds"] * self.companion.neural}:
+                raise DataError(
+                    "a companion method takes only its own parameters, and rounds if it is neural"
+                )
+        elif not (self.families and self.head) or "rounds" in self._fields:
+            raise DataError("a method needs features and a head, or a companion")
+        elif self.head.splits and [family.suits_trees for family in self.families] != [True]:
+            suitable = [name for name, family in FAMILIES.items() if family.suits_trees]
+            raise DataError(f"a {self.head.name} takes one family of features: {' or '.join(suitable)}")
+        for record in self.records:
+            record.check(self.method)
+        time_contract(self.method.contract.seconds or None, self.method.contract.strategy)
+
+    def floors(self, parties: int) -> list[tuple[Floor, int]]:
+        return [item for record in self.records for item in record.floors(self.method, parties).items()]
+
+    def sizes(self, job: pb.Job) -> Sizes:
+        sizes = Sizes(job)
+        return replace(
+            sizes,
+            columns=sum(family.columns(sizes) for family in self.families),
+            shared_columns=sum(family.columns(sizes) for family in self.families if family.shared),
+        )
+
+
+def disclosures_of(offer: pb.Offer) -> list[Disclosure]:
+    """All that a job may open. An owner that accepts the offer agrees to these, and to no other."""
+    opened = {Disclosure.JOB, Disclosure.SCHEMAS}
+    if not offer.dry_run:
+        opened.add(Disclosure.COSTS)
+        for record in Recipe(offer.method).records:
+            opened.update(record.opens)
+        if offer.method.contract.seconds:
+            opened.add(Disclosure.WORK_DONE)
+    return [entry for entry in Disclosure if entry in opened]

@@ -1,0 +1,1 @@
+"""Fitted parts, and the file that holds them."""

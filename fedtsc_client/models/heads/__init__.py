@@ -1,0 +1,1 @@
+"""Fitted classifiers over a model's features."""

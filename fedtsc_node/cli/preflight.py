@@ -1,0 +1,92 @@
+"""`fedtsc node check`: tests what a job will need, and gives a fix for each problem."""
+
+import shutil
+import stat
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fedtsc_client.errors import FedTSCError
+from fedtsc_client.methods.catalogue import COMPANIONS, FAMILIES
+from fedtsc_client.methods.heads import linear
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import Connection
+from fedtsc_node.store.folder import NodeFolder
+from fedtsc_node.store.identity import Card, days_left
+
+_WARNING_DAYS = 30
+_LEAST_FREE_BYTES = 100e6
+
+
+class Finding(NamedTuple):
+    subject: str
+    # Empty if all is well.
+    problem: str
+
+
+def check_node(folder: NodeFolder, dataset: str, method: str) -> Iterator[Finding]:
+    """With a data set, also asks each peer whether this node may train on it, which costs no job."""
+    exposed = [
+        path
+        for path in (folder.path, *folder.path.glob("*.key"))
+        if path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    ]
+    yield Finding(
+        "permissions", f"others can read {exposed[0]}; run: chmod -R go= {folder.path}" if exposed else ""
+    )
+    cramped = shutil.disk_usage(folder.path).free < _LEAST_FREE_BYTES
+    yield Finding(
+        "disk",
+        "under 100 MB is free, and a job fails if it cannot be audited; free some space" if cramped else "",
+    )
+    peers = folder.peers()
+    yield Finding("peers", "" if peers else "there are none; add their cards with: fedtsc peers add")
+    for card in (folder.card(), *peers.values()):
+        yield _certificate(card)
+
+    connection = Connection(folder.path)
+    try:
+        connection.running()
+    except FedTSCError as error:
+        yield Finding("daemon", str(error))
+        return
+    yield Finding("daemon", "")
+
+    own_address = folder.card().address
+    # Two nodes that only dial out meet through an initiator, so there is no link between them to test here.
+    direct = [card.name for card in peers.values() if card.address or own_address]
+    working = []
+    for name in direct:
+        yield (finding := _dry_run(connection, f"link to {name}, and its version", [name], "", method))
+        working += [] if finding.problem else [name]
+        if dataset and not finding.problem:
+            yield _dry_run(
+                connection, f"permission and schema of {dataset!r} at {name}", [name], dataset, method
+            )
+    if len(working) > 1:
+        yield _dry_run(connection, f"a job with {', '.join(working)} together", working, dataset, method)
+
+
+def _certificate(card: Card) -> Finding:
+    days = days_left(card.certificate)
+    state = "has expired" if days < 0 else f"expires in {days:.0f} days"
+    fix = f"{card.name} runs `fedtsc node renew`, and the others `fedtsc peers add --renewed`"
+    return Finding(f"certificate of {card.name}", f"it {state}; {fix}" if days < _WARNING_DAYS else "")
+
+
+def _usual(name: str) -> pb.Method:
+    if name in COMPANIONS:
+        from fedtsc_client.estimators.loading import estimator_for
+
+        return estimator_for(name).method()
+    method = FAMILIES[name].usual()
+    method.linear.CopyFrom(linear.parameters())
+    return method
+
+
+def _dry_run(connection: Connection, subject: str, partners: list[str], dataset: str, family: str) -> Finding:
+    try:
+        request = pb.FitRequest(dataset=dataset, method=_usual(family), partners=partners, dry_run=True)
+        connection.fit(request, lambda *_: None)
+    except FedTSCError as error:
+        return Finding(subject, str(error))
+    return Finding(subject, "")

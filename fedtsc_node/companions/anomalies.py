@@ -1,0 +1,62 @@
+"""Trains the anomaly detector by feature decoupling (FedFD-AE). The decoupling loss is ours."""
+
+import math
+
+import numpy as np
+from torch import Tensor
+from torch.nn import functional
+
+from fedtsc_client.data.series import completed
+from fedtsc_client.errors import DataError
+from fedtsc_client.methods.disclosures import Disclosure
+from fedtsc_client.models.features.scaling import scaled_channels
+from fedtsc_client.models.networks import apply, flatten, whole_state
+from fedtsc_client.models.networks.autoencoder import REACH, Autoencoder
+from fedtsc_client.models.weights import Weights
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.companions.rounds import Learner
+from fedtsc_node.protocols.session import Session
+
+_DECOUPLING = 0.1
+
+
+def train(session: Session) -> pb.FitResult:
+    if session.counts[0] < 2:
+        raise DataError("P0 has 1 sample series, and needs more to set the threshold on")
+    decoupled = session.method.HasField("anomaly")
+    parameters = session.method.anomaly if decoupled else session.method.autoencoder
+    centres, spreads = _own_scales(session.series)
+    series = scaled_channels(completed(session.series, centres), centres, spreads, REACH)
+    # The last series rather than random ones, since windows of one recording overlap.
+    training = len(series) - session.group.leads * math.ceil(parameters.validation * len(series))
+
+    network = Autoencoder(series.shape[1], session.method.rounds.width, decoupled, parameters.shared_weight)
+    _Detector(session, network, series[:training]).run()
+    if not session.group.leads:
+        return pb.FitResult()
+    scores = apply(lambda block: network.errors(block).sum((1, 2)), series[training:])
+    threshold = np.percentile(scores, [parameters.percentile])
+    return pb.FitResult(head=Weights(centres, spreads, flatten(whole_state(network)), threshold).encode())
+
+
+def _own_scales(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What is normal differs between sites, so each uses its own mean and deviation, and opens neither."""
+    samples = np.ma.masked_invalid(series.swapaxes(0, 1).reshape(series.shape[1], -1))
+    centres, deviations = samples.mean(axis=1).filled(0), samples.std(axis=1).filled(0)
+    # Any move of a channel that has always rested is then an anomaly.
+    resting = deviations <= 1e-12 * np.abs(centres)
+    return centres, np.where(resting, np.maximum(1e-6 * np.abs(centres), 1e-9), deviations)
+
+
+class _Detector(Learner):
+    def __init__(self, session: Session, network: Autoencoder, series: np.ndarray) -> None:
+        super().__init__(session, network, series)
+        self.disclosure = Disclosure.ENCODER_AVERAGES if network.private else Disclosure.AUTOENCODER_AVERAGES
+        self._autoencoder, self._optimiser = network, self.optimiser([network])
+
+    def step(self, rows: Tensor) -> None:
+        errors, codes = self._autoencoder(self.series[rows])
+        loss = errors.mean()
+        if len(codes) > 1:
+            loss += _DECOUPLING * functional.cosine_similarity(codes[0], codes[1]).square().mean()
+        self.minimise(self._optimiser, loss)

@@ -1,0 +1,1 @@
+"""Time contracts: P0's clock, and estimates of each protocol's work."""

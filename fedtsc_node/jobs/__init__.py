@@ -1,0 +1,1 @@
+"""Agreeing a job among its parties, and seeing it through."""

@@ -1,0 +1,121 @@
+"""P0's side of a job: agree it with the partners, run it, and keep the model."""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+
+from fedtsc_client.data.series import LabelledSeries
+from fedtsc_client.errors import DataError, FedTSCError, JobError
+from fedtsc_client.methods.recipe import Recipe
+from fedtsc_client.methods.sizes import pooled_classes
+from fedtsc_client.models.files import write_model
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import Connection
+from fedtsc_node.jobs import agreement, routes
+from fedtsc_node.jobs.job import Job, log
+from fedtsc_node.jobs.state import Node
+from fedtsc_node.protocols.session import Progress
+from fedtsc_node.store.folder import NodeFolder
+
+
+def own_data(folder: NodeFolder, request: pb.FitRequest) -> LabelledSeries | None:
+    """None only in a dry run, on a node that has no such data set."""
+    takes = Recipe(request.method).takes
+    if request.HasField("series"):
+        return LabelledSeries.decode(request.series, folder.name).as_input(takes, folder.name)
+    if request.dry_run and request.dataset not in folder.datasets.names():
+        return None
+    if not request.dataset:
+        raise DataError("give series to train on, or name a registered data set with dataset=")
+    return folder.datasets.load(request.dataset).as_input(takes, folder.name)
+
+
+def propose(folder: NodeFolder, request: pb.FitRequest, data: LabelledSeries | None) -> pb.Offer:
+    peers = folder.peers()
+    partners = [] if request.alone else list(request.partners or peers)
+    if unknown := [name for name in partners if name not in peers]:
+        raise DataError(f"{folder.name} has no peer named {unknown[0]!r}; its peers are {sorted(peers)}")
+    if partners and not (request.dataset or request.dry_run):
+        raise DataError("name the data set that the partners registered, with dataset=")
+    cards = [folder.card(), *(peers[name] for name in partners)]
+    routes.check_dates(*cards)
+    offer = pb.Offer(
+        protocol_version=agreement.PROTOCOL_VERSION,
+        job_id=request.job_id,
+        members=[
+            pb.Member(name=c.name, fingerprint=c.fingerprint, accepts_calls=bool(c.address)) for c in cards
+        ],
+        dataset=request.dataset,
+        method=request.method,
+        public_seed=_seed(b"public", request) % 2**64,
+        classes=agreement.declare(folder.name, data).classes if data else [],
+        dry_run=request.dry_run,
+        channel_names=data.channels if data else [],
+        states=data.states if data else [],
+    )
+    agreement.check_offer(offer, folder.name)
+    return offer
+
+
+def coordinate(node: Node[Job], request: pb.FitRequest, progress: Progress) -> pb.FitResult:
+    data = own_data(node.folder, request)
+    job = Job(node, propose(node.folder, request, data))
+    with job.supervised():
+        job.record_acceptance()
+        agreed, left_out = _agree(job, data, progress)
+        result = pb.FitResult()
+        if data and not request.dry_run:
+            # P0's data keys its draw, so a partner who guesses random_state still cannot repeat it.
+            result = job.run(agreed, data, progress, _seed(b"private", request, data.values.tobytes()))
+        result.job.CopyFrom(agreed)
+        result.classes.extend(pooled_classes(agreed))
+        result.left_out.extend(left_out)
+        result.openings.extend(job.ledger.openings())
+        result.tallies.append(job.meter.tally())
+        result.tallies.extend(job.links[party.party].receive_frame("tally") for party in agreed.parties[1:])
+        if not request.dry_run:
+            _keep(job, result)
+        return result
+
+
+def _agree(job: Job, data: LabelledSeries | None, progress: Progress) -> tuple[pb.Job, list[str]]:
+    def offer_to(partner: str) -> None:
+        try:
+            job.links[partner].send_frame(pb.Frame(offer=job.offer))
+            routes.link_partner(job, partner)
+        except FedTSCError as error:
+            job.abort(error)
+
+    with ThreadPoolExecutor(len(job.names)) as pool:
+        list(pool.map(offer_to, job.links))
+    own = agreement.declare(job.node.name, data) if data else pb.Declaration(party=job.node.name)
+    agreed, left_out = pb.Job(offer=job.offer, parties=[own]), []
+    for partner, link in job.links.items():
+        # Its operator may be asked first, so only a failed link ends the wait.
+        progress(f"waiting for {partner}", 0)
+        declaration = link.receive_frame("declaration")
+        if declaration.party != partner:
+            raise JobError(f"{partner} answered in another party's name")
+        if declaration.series or job.offer.dry_run:
+            agreed.parties.append(declaration)
+        else:
+            left_out.append(partner)
+    if described := [party for party in agreed.parties if party.series]:
+        agreement.check_job(pb.Job(offer=job.offer, parties=described), job.folder)
+    if not job.offer.dry_run:
+        job.take_slot()
+    for link in job.links.values():
+        link.send_frame(pb.Frame(job=agreed))
+    return agreed, left_out
+
+
+def _keep(job: Job, result: pb.FitResult) -> None:
+    try:
+        write_model(Connection(job.folder.path).model_path(job.id), pb.SavedModel(result=result))
+    except OSError as error:
+        # The caller still gets the model, which cost the partners one of their jobs.
+        log.error("job %s: the model could not be kept: %s", job.id, error.strerror)
+
+
+def _seed(purpose: bytes, request: pb.FitRequest, secret: bytes = b"") -> int:
+    digest = hashlib.blake2b(secret, digest_size=16, key=request.random_state.to_bytes(8), person=purpose)
+    return int.from_bytes(digest.digest())

@@ -1,0 +1,180 @@
+"""One job on one node: its links, its failure, its audit trail, and its run of the protocols."""
+
+import gc
+import logging
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict
+
+from fedtsc_client.data.series import LabelledSeries
+from fedtsc_client.errors import FedTSCError, JobError, RefusedError
+from fedtsc_client.methods.disclosures import Disclosure
+from fedtsc_client.methods.recipe import disclosures_of
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.jobs.meter import Meter
+from fedtsc_node.jobs.state import Node
+from fedtsc_node.mpc.group import Group
+from fedtsc_node.mpc.ledger import Ledger
+from fedtsc_node.mpc.opening import reveal_public
+from fedtsc_node.policy.limits import APPROVAL_HOURS, MOST_PARTIES
+from fedtsc_node.policy.terms import Terms, in_plain_words
+from fedtsc_node.protocols.session import Progress, Session
+from fedtsc_node.training.pipeline import train
+from fedtsc_node.transport.link import MOST_QUEUED_FRAMES, Link
+from fedtsc_node.transport.tunnel import Tunnel
+
+_FRAMES_BEFORE_ACCEPTANCE = 4
+
+log = logging.getLogger("fedtsc")
+
+
+class Job:
+    def __init__(self, node: "Node[Job]", offer: pb.Offer, initiator: Link | None = None) -> None:
+        """`initiator` is the link that the offer came on, or None on P0."""
+        self.node, self.folder, self.offer = node, node.folder, offer
+        self.id = offer.job_id[:32].hex()
+        self.initiator = initiator.peer if initiator else node.name
+        self.names = [member.name for member in offer.members[:MOST_PARTIES]]
+        self.links = {name: Link(name) for name in self.names if name != node.name}
+        if initiator:
+            self.links[initiator.peer] = initiator
+        self.tunnels: dict[str, Tunnel] = {}
+        self.ledger = Ledger(self.names, disclosures_of(offer), self._record_opening)
+        self.meter = Meter(self.links.values(), "agreeing the job")
+        self.error: FedTSCError | None = None
+        self.awaits_approval = self._approved = False
+        self.terms = Terms()
+        self._held = ExitStack()
+        self._decided, self._lock = threading.Event(), threading.Lock()
+        # Last, since the initiator's link is being read already, and may even have failed.
+        for link in self.links.values():
+            link.on_failure, link.most_queued = self.abort, _FRAMES_BEFORE_ACCEPTANCE
+        if initiator and initiator.error:
+            self.abort(initiator.error)
+
+    def abort(self, error: FedTSCError) -> None:
+        """Stop the job here and on every other party. The first cause is the one reported."""
+        with self._lock:
+            if self.error:
+                return
+            self.error = error
+            self._decided.set()
+            for link in self.links.values():
+                link.interrupt(error)
+                link.close(error)
+
+    def raise_if_aborted(self) -> None:
+        if self.error:
+            raise self.error
+
+    def approve(self) -> None:
+        self._decided.set()
+
+    def wait_for_approval(self) -> None:
+        self.awaits_approval = True
+        log.warning("job %s from %s waits for approval; see: fedtsc jobs show", self.id, self.initiator)
+        if not self._decided.wait(APPROVAL_HOURS * 3600):
+            raise RefusedError(
+                f"{self.node.name}'s operator did not approve the job within {APPROVAL_HOURS} hours"
+            )
+        self.raise_if_aborted()
+        self.awaits_approval, self._approved = False, True
+
+    def take_slot(self) -> None:
+        self._held.enter_context(self.node.slot())
+
+    def audit(self, event: str, **fields: Any) -> None:
+        self.folder.audit.write(self.id, event, **fields)
+
+    @contextmanager
+    def supervised(self) -> Iterator[None]:
+        """Audits the job, closes its links when the block ends, and makes any failure safe to send."""
+        with self._held:
+            try:
+                self._record_request()
+                self._held.enter_context(self.node.running(self))
+                yield
+                self._record_outcome("finished")
+            except Exception as error:
+                self.abort(error if isinstance(error, FedTSCError) else self._without_data(error))
+                with suppress(JobError):
+                    self._record_outcome("refused" if isinstance(self.error, RefusedError) else "failed")
+                raise self.error or error from None
+            for name, tunnel in self.tunnels.items():
+                self.links[name].close()
+                tunnel.drain()
+            # A goodbye must not slip into the middle of an abort.
+            with self._lock:
+                for link in self.links.values():
+                    link.close()
+
+    def run(self, job: pb.Job, data: LabelledSeries, progress: Progress, private_seed: int) -> pb.FitResult:
+        def report(phase: str, fraction: float) -> None:
+            # A party that trains alone has no link to notice a cancellation on.
+            self.raise_if_aborted()
+            self.meter.enter(phase)
+            progress(phase, fraction)
+
+        started = time.monotonic()
+        self.ledger.names = names = [party.party for party in job.parties]
+        report("setting up keys", 0)
+        links = {index: self.links[name] for index, name in enumerate(names) if name in self.links}
+        group = Group.establish(names.index(self.node.name), links, self.ledger)
+        result = train(Session(group, job, data, report, private_seed, started))
+        reveal_public(self.ledger, Disclosure.COSTS, len(names))
+        return result
+
+    def record_acceptance(self) -> None:
+        """Comes before this party's schema is sent."""
+        self.audit("decision", decision="approved by the operator" if self._approved else "accepted")
+        for link in self.links.values():
+            link.most_queued = MOST_QUEUED_FRAMES
+        reveal_public(self.ledger, Disclosure.JOB, 1)
+        reveal_public(self.ledger, Disclosure.SCHEMAS, len(self.names))
+
+    def _record_request(self) -> None:
+        self.audit(
+            "request",
+            initiator=self.initiator,
+            parties=[name[:60] for name in self.names],
+            dataset=self.offer.dataset[:60],
+            method=MessageToDict(self.offer.method, preserving_proto_field_name=True),
+            dry_run=self.offer.dry_run,
+            would_reveal=in_plain_words(self.offer),
+        )
+
+    def _record_opening(self, opening: pb.Opening) -> None:
+        self.audit("opening", name=opening.name, audience=list(opening.audience), values=opening.values)
+
+    def _record_outcome(self, outcome: str) -> None:
+        log.info("job %s %s%s", self.id, outcome, f": {self.error}" if self.error else "")
+        sent = {name: link.bytes_sent + link.bytes_relayed for name, link in self.links.items()}
+        self.audit(
+            "outcome",
+            outcome=outcome,
+            reason=str(self.error or ""),
+            bytes_sent=sent,
+            relayed=list(self.tunnels),
+        )
+
+    def _without_data(self, error: Exception) -> JobError:
+        # An exception's own text may quote data, so neither the peers nor the log get it.
+        if isinstance(error, OSError) and error.strerror:
+            return JobError(f"{self.node.name} cannot use its folder: {error.strerror}")
+        kind = type(error).__name__
+        log.error("job %s: %s at\n%s", self.id, kind, "".join(traceback.format_tb(error.__traceback__)))
+        return JobError(f"{self.node.name} failed with an internal error ({kind}); its log has the place")
+
+
+def in_background(work: Callable[..., None], *arguments: Any) -> None:
+    def run() -> None:
+        work(*arguments)
+        # A job, its links and its error refer to each other, and hold its arrays until they are collected.
+        gc.collect()
+
+    threading.Thread(target=run, daemon=True).start()

@@ -1,0 +1,126 @@
+"""A partner's side of a job: decide on the offer, declare a schema, and run."""
+
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+
+from fedtsc_client.data.series import Input, LabelledSeries
+from fedtsc_client.errors import FedTSCError, JobError, RefusedError
+from fedtsc_client.methods.recipe import Recipe
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.jobs import agreement, routes
+from fedtsc_node.jobs.job import Job, log
+from fedtsc_node.jobs.state import Node
+from fedtsc_node.policy.small_classes import hold_back
+from fedtsc_node.transport.link import Link
+
+_OFFER_SECONDS = 30
+_LONGEST_OFFER_BYTES = 1 << 18
+
+
+def serve(node: Node[Job], link: Link) -> None:
+    """Take the offer that comes on a link to its end. A failure is logged and sent, not raised."""
+    try:
+        offer = link.receive_frame("offer", _OFFER_SECONDS)
+        if offer.ByteSize() > _LONGEST_OFFER_BYTES:
+            raise RefusedError(f"{node.name} takes offers of at most {_LONGEST_OFFER_BYTES:,} bytes")
+        job = Job(node, offer, link)
+    except FedTSCError as error:
+        link.interrupt(error)
+        return link.close(error)
+    with suppress(FedTSCError), job.supervised():
+        _take_part(job)
+
+
+def _take_part(job: Job) -> None:
+    _check_parties(job)
+    data, declaration = _decide(job)
+    job.record_acceptance()
+    routes.expect_relays(job)
+    link = job.links[job.initiator]
+    link.send_frame(pb.Frame(declaration=declaration))
+    agreed: pb.Job = link.receive_frame("job")
+    if not (declaration.series or job.offer.dry_run):
+        return
+
+    names = [party.party for party in agreed.parties]
+    in_order = [name for name in job.names if name in (job.initiator, *names)]
+    if agreed.offer != job.offer or declaration not in agreed.parties or names != in_order:
+        raise JobError(f"{job.initiator} started a job other than the one that {job.node.name} accepted")
+    if not job.offer.dry_run:
+        agreement.check_job(agreed, job.folder)
+        job.take_slot()
+        _count(job, names)
+    fellows = [name for name in names[1:] if name != job.node.name]
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(lambda other: routes.link_fellow_partner(job, other), fellows))
+    if data:
+        # If its batches repeated, two jobs with different partners would cancel its part exactly.
+        job.run(agreed, data, lambda phase, fraction: None, secrets.randbits(128))
+    else:
+        _greet(job, fellows)
+    link.send_frame(pb.Frame(tally=job.meter.tally()))
+
+
+def _check_parties(job: Job) -> None:
+    """This node must know every party by the same certificate as the initiator does."""
+    name, cards = job.node.name, job.folder.peers() | {job.node.name: job.folder.card()}
+    agreement.check_offer(job.offer, name)
+    if job.names[0] != job.initiator:
+        raise RefusedError(f"{name} takes an offer only from the job's own initiator")
+    for member in job.offer.members:
+        if member.name not in cards:
+            raise RefusedError(
+                f"{name} has not added the card of {member.name!r:.60}; it needs `fedtsc peers add`"
+            )
+        if cards[member.name].fingerprint != member.fingerprint:
+            raise RefusedError(
+                f"{name} and {job.initiator} hold different cards for {member.name}; one needs the newer"
+            )
+
+
+def _decide(job: Job) -> tuple[LabelledSeries | None, pb.Declaration]:
+    name, datasets, offer = job.node.name, job.folder.datasets, job.offer
+    if offer.dry_run and not offer.dataset:
+        return None, pb.Declaration(party=name)
+    terms = datasets.terms_if_any(offer.dataset)
+    terms.check(name, offer, job.names)
+    if terms.ask and offer.dry_run:
+        return None, pb.Declaration(party=name)
+    if terms.ask:
+        job.wait_for_approval()
+        terms = datasets.terms(offer.dataset)
+    job.terms = terms
+    whole = agreement.conform(name, datasets.load(offer.dataset), offer)
+    data, held = hold_back(whole, terms.min_class_size)
+    takes = Recipe(offer.method).takes
+    data, declared = data.as_input(takes, name), terms.classes if takes == Input.LABELLED else []
+    if offer.dry_run:
+        # A dry run costs no job, so it is told nothing of the classes.
+        return None, agreement.declare(name, replace(data, classes=[]))
+    # Held-back classes take no part in this, or the outcome would show that they exist.
+    agreement.check_overlap(name, [*(label.name for label in data.classes), *declared], offer)
+    if held:
+        log.warning("job %s: holding back %d class(es) of %r as too small", job.id, len(held), offer.dataset)
+    return data, agreement.declare(
+        name, data, [*(pb.Label(name=label) for label in declared), *offer.classes]
+    )
+
+
+def _count(job: Job, names: list[str]) -> None:
+    """The terms are checked again: they, the count, or who takes part may have changed meanwhile."""
+    with job.folder.datasets.changing_terms(job.offer.dataset) as terms:
+        terms.check(job.node.name, job.offer, names)
+        if terms.min_class_size > job.terms.min_class_size or terms.ask > job.terms.ask:
+            raise RefusedError(
+                f"{job.node.name} has tightened its terms since it accepted the job; try again"
+            )
+        terms.started[job.initiator] = terms.started.get(job.initiator, 0) + 1
+
+
+def _greet(job: Job, fellows: list[str]) -> None:
+    for other in fellows:
+        job.links[other].send(b"")
+    for other in fellows:
+        job.links[other].receive(0)

@@ -1,0 +1,187 @@
+"""A whole federation on one machine."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import warnings
+import weakref
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from fedtsc_client.data.events import Events
+from fedtsc_client.data.labels import describe
+from fedtsc_client.data.series import LabelledSeries
+from fedtsc_client.errors import DataError, SetupError
+from fedtsc_client.methods.catalogue import FAMILIES, METHODS, usual_spelling
+from fedtsc_client.methods.floors import Floor
+from fedtsc_client.wire.connection import Connection
+from fedtsc_node.policy.limits import DEFAULT_MIN_CLASS_SIZE, MOST_PARTIES
+from fedtsc_node.policy.small_classes import hold_back
+from fedtsc_node.policy.terms import Terms
+from fedtsc_node.store.folder import NodeFolder
+from fedtsc_node.store.identity import check_name
+
+Data = tuple[Any, ...] | Events
+
+P0 = "P0"
+_DATASET = "local"
+# A new interpreter, unlike multiprocessing, never runs the user's script again.
+_LAUNCH = "import sys; sys.path.append(sys.argv[2]); from fedtsc_node.local.child import main; main()"
+
+
+class LocalFederation(Connection):
+    """Starts a real daemon on loopback for P0 and for each partner. Use it in `with`, or call `close`.
+
+    Parameters
+    ----------
+    partners : mapping from a partner's name to its (X, y), or (X, y, channel names)
+        Empty for P0 alone. Series without labels are (X, None), and an event log is `Events`.
+    own : (X, y), optional
+        Registered on P0's node, for `fit()` with no arrays.
+    dataset : str
+        The name that the series are registered under.
+    classes : labels, optional
+        Declared by every partner, which allows class lists that have little in common.
+    methods : names, optional
+        What the partners allow. By default shapelets, intervals and words, and no companion.
+    min_class_size : int
+        A partner holds back any class of which it has fewer series.
+    min_leaf_size : int
+        A partner refuses forests whose leaves may hold fewer series.
+    min_support : int
+        A partner refuses to keep words that occur in fewer series.
+
+    Attributes
+    ----------
+    pids : process id of each party's daemon, by name
+    """
+
+    pids: dict[str, int]
+
+    def __init__(
+        self,
+        partners: Mapping[str, Data],
+        own: Data | None = None,
+        *,
+        dataset: str = _DATASET,
+        classes: Iterable[Any] = (),
+        methods: Iterable[str] = tuple(FAMILIES),
+        min_class_size: int = DEFAULT_MIN_CLASS_SIZE,
+        min_leaf_size: int = Floor.LEAF.default,
+        min_support: int = Floor.SUPPORT.default,
+    ) -> None:
+        data = _checked(partners, own, min_class_size)
+        allowed = list(map(usual_spelling, [methods] if isinstance(methods, str) else methods))
+        if unknown := [name for name in allowed if name not in METHODS]:
+            raise DataError(f"methods must be among {list(METHODS)}, not {unknown[0]!r}")
+        declared = [describe(label).name for label in classes]
+        root = Path(tempfile.mkdtemp(prefix="fedtsc-"))
+        super().__init__(root / P0, dataset)
+        daemons: dict[str, subprocess.Popen[str]] = {}
+        self._stop = weakref.finalize(self, _stop, daemons, root, os.getpid())
+        try:
+            # Cards get their real addresses once the daemons have bound free ports.
+            folders = [
+                NodeFolder.create(root / name, name, "127.0.0.1:0", "127.0.0.1:1", _memory_gb())
+                for name in (P0, *partners)
+            ]
+            for folder in folders:
+                daemons[folder.name] = _launch(folder)
+                if folder.name in data:
+                    terms = Terms(
+                        allowed={P0: None},
+                        parties=list(partners),
+                        classes=declared,
+                        methods=allowed,
+                        min_class_size=min_class_size,
+                        min_leaf_size=min_leaf_size,
+                        min_support=min_support,
+                    )
+                    folder.datasets.register(dataset, data[folder.name], terms)
+            for folder in folders:
+                card = replace(folder.card(), address=_address(folder, daemons[folder.name]))
+                for other in folders:
+                    if other is not folder:
+                        other.add_peer(card)
+        except BaseException:
+            self.close()
+            raise
+        self.pids = {name: daemon.pid for name, daemon in daemons.items()}
+
+    def close(self) -> None:
+        """Stop the daemons and delete their folders. Fitted models keep working."""
+        self._stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Connection, (self.folder, self.dataset)
+
+
+def _checked(
+    partners: Mapping[str, Data], own: Data | None, min_class_size: int
+) -> dict[str, LabelledSeries]:
+    if not isinstance(partners, Mapping) or len(partners) >= MOST_PARTIES:
+        raise DataError(f"partners must map up to {MOST_PARTIES - 1} names to their (X, y)")
+    if P0.casefold() in [check_name(name, "a partner's name").casefold() for name in partners]:
+        raise DataError(f"{P0} is the initiator's name; give its series to fit, or as own=")
+    data = {}
+    for name, arrays in ({P0: own, **partners} if own is not None else partners).items():
+        arrays = (arrays, None) if isinstance(arrays, Events) else arrays
+        if not (isinstance(arrays, tuple | list) and len(arrays) in (2, 3)):
+            raise DataError(
+                f"{name}: expected (X, y) or (X, y, channel names), where y may be None, or Events"
+            )
+        data[name] = LabelledSeries.check(arrays[0], arrays[1], name, *arrays[2:])
+        if name != P0 and (held := hold_back(data[name], min_class_size)[1]):
+            warnings.warn(
+                f"{name} holds back its classes of under {min_class_size} series: {held}", stacklevel=3
+            )
+    return data
+
+
+def _memory_gb() -> float:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
+
+
+def _launch(folder: NodeFolder) -> subprocess.Popen[str]:
+    with open(folder.path / "daemon.log", "wb") as log:
+        # In a session of its own, so that Ctrl-C cancels a fit and leaves the federation running.
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", _LAUNCH, folder.path, Path(__file__).parents[2]],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            start_new_session=True,
+        )
+
+
+def _address(folder: NodeFolder, daemon: subprocess.Popen[str]) -> str:
+    address = daemon.stdout.readline().strip() if daemon.stdout else ""
+    if not address:
+        raise SetupError(
+            f"the daemon of {folder.name} did not start:\n{(folder.path / 'daemon.log').read_text()}"
+        )
+    return address
+
+
+def _stop(daemons: Mapping[str, subprocess.Popen[str]], root: Path, owner: int) -> None:
+    # A forked child inherits this finaliser, but not the daemons.
+    if os.getpid() != owner:
+        return
+    for daemon in daemons.values():
+        with daemon:
+            daemon.kill()
+    shutil.rmtree(root, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""What an owner allows, and what no node accepts."""

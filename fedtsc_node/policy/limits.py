@@ -1,0 +1,17 @@
+"""The largest job that a node accepts. Ring sizes, noise flooding and memory use rest on these.
+
+Each record in `fedtsc_client.methods` adds its own.
+"""
+
+MOST_PARTIES = 16
+MOST_SERIES = 100_000
+MOST_CLASSES = 256
+MOST_STATES = 256
+MOST_RUNNING_JOBS = 4
+MOST_CALLS_FROM_ONE_PEER = 16
+APPROVAL_HOURS = 24
+
+# What a data owner gets unless it chooses others.
+DEFAULT_JOBS = 10
+DEFAULT_MIN_CLASS_SIZE = 3
+DEFAULT_MEMORY_GB = 8

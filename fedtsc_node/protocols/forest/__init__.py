@@ -1,0 +1,1 @@
+"""π_DT and π_TST: trees."""

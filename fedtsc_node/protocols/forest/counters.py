@@ -1,0 +1,157 @@
+"""Two ways to count the classes on the left of a split, for the tree builder.
+
+A split is a (feature, threshold) pair, numbered feature · thresholds + threshold, and a series goes left if
+its value is under the threshold. Nodes are numbered within their level.
+"""
+
+from typing import Protocol
+
+import numpy as np
+
+from fedtsc_client.methods.heads.forest import most_leaves
+from fedtsc_node.mpc.comparison import is_negative
+from fedtsc_node.mpc.group import Group
+from fedtsc_node.mpc.matrices import SplitMatrix
+from fedtsc_node.mpc.products import select
+from fedtsc_node.mpc.shared import Shared, SharedBits, interleave
+from fedtsc_node.protocols.forest import _counting
+from fedtsc_node.protocols.forest.gini import count_bits
+from fedtsc_node.protocols.session import Session
+
+_PRODUCT_OUTPUTS = 1 << 19
+_VALUES_IN_MEMORY = 1 << 24
+
+
+class Counter(Protocol):
+    # Numbers of features, and of thresholds for each.
+    grid: tuple[int, int]
+    ring_bits: int
+    # Bounds the shares, if they are each party's own counts.
+    share_bits: int | None
+    # How many trees fit in memory together.
+    most_trees: int
+
+    def plant(self, trees: int) -> None:
+        """Start a level of this many roots."""
+
+    def most_splits(self, nodes: int) -> int:
+        """How many different splits a level of this many nodes can afford to look at."""
+
+    def left_counts(self, nodes: slice, splits: np.ndarray) -> np.ndarray:
+        """This party's shares of (node, candidate, class), for splits of (node, candidate)."""
+
+    def descend(self, parents: np.ndarray, splits: np.ndarray) -> None:
+        """Make the next level: the left and then the right child of each parent in turn."""
+
+
+class LocalCounter:
+    """π_TST: each party has its own rows in the clear, and its counts are its shares."""
+
+    ring_bits = 64
+
+    def __init__(self, session: Session, features: np.ndarray, thresholds: np.ndarray) -> None:
+        self.most_trees = max(1, _VALUES_IN_MEMORY // (session.total * max(8, session.one_hot.shape[1])))
+        self.grid = (thresholds.shape[0], thresholds.shape[1])
+        self.share_bits: int | None = max(session.counts).bit_length()
+        self._goes_left = np.ascontiguousarray(features[:, :, None] < thresholds).reshape(len(features), -1)
+        self._codes, self._classes = session.codes, session.one_hot.shape[1]
+
+    def plant(self, trees: int) -> None:
+        # One entry for each series in each tree, sorted by node.
+        self._nodes, self._rows = np.divmod(np.arange(trees * len(self._codes)), len(self._codes))
+
+    def most_splits(self, nodes: int) -> int:
+        return self._goes_left.shape[1]
+
+    def left_counts(self, nodes: slice, splits: np.ndarray) -> np.ndarray:
+        counts = np.zeros((*splits.shape, self._classes), np.uint64)
+        entries = slice(*np.searchsorted(self._nodes, [nodes.start, nodes.stop]))
+        goes_left, places = self._goes_left.view(np.uint8), self._nodes[entries] - nodes.start
+        _counting.count_left(goes_left, self._codes, self._rows[entries], places, splits, counts)
+        return counts
+
+    def descend(self, parents: np.ndarray, splits: np.ndarray) -> None:
+        staying = np.isin(self._nodes, parents)
+        rows, places = self._rows[staying], np.searchsorted(parents, self._nodes[staying])
+        children = 2 * places + ~self._goes_left[rows, splits[places]]
+        order = np.argsort(children, kind="stable")
+        self._nodes, self._rows = children[order], rows[order]
+
+
+class PairCounter:
+    """One partner's rows, shared with P0. Which node a row is in is a shared indicator."""
+
+    def __init__(self, features: Shared, thresholds: np.ndarray, one_hot: np.ndarray, bits: int) -> None:
+        """P0 passes its private thresholds and zeros for `one_hot`, and the partner the reverse."""
+        pair, rows = features.group, len(features)
+        margins = features[:, :, None] - Shared.sum_of(pair, thresholds, features.bits)
+        self._goes_left: SharedBits = is_negative(margins).reshape(rows, -1)
+        self._by_class = select(self._goes_left[:, :, None], Shared.sum_of(pair, one_hot[:, None], bits))
+
+    def plant(self, trees: int) -> None:
+        everyone = np.ones((trees, len(self._by_class)), np.int64)
+        self._members = Shared.public(self._by_class.group, everyone, self._by_class.bits)
+
+    def left_counts(self, nodes: slice, splits: np.ndarray) -> np.ndarray:
+        wanted, places = np.unique(splits, return_inverse=True)
+        columns = self._by_class[:, wanted]
+        counts = (SplitMatrix.of(self._members[nodes]) @ columns.reshape(len(columns), -1)).share
+        return counts.reshape(len(splits), len(wanted), -1)[np.arange(len(splits))[:, None], places]
+
+    def descend(self, parents: np.ndarray, splits: np.ndarray) -> None:
+        members = self._members[parents]
+        left = select(self._goes_left[:, splits].T, members)
+        self._members = interleave(left, members - left)
+
+
+class SharedCounter:
+    """π_DT: P0 counts its own rows, and each partner's with that partner, through π_SDP."""
+
+    share_bits: int | None = None
+
+    def __init__(self, session: Session, features: SplitMatrix, thresholds: np.ndarray) -> None:
+        """Features are within ±127, shared as in π_ST. Only P0 knows the thresholds; partners pass zeros."""
+        self._session, self._classes = session, session.one_hot.shape[1]
+        self.grid = (thresholds.shape[0], thresholds.shape[1])
+        self.ring_bits = count_bits(session.total)
+        self.most_trees = max(
+            1,
+            _VALUES_IN_MEMORY
+            // (
+                session.total
+                * max(most_leaves(session.method.forest, session.total, session.group.size), self._classes)
+            ),
+        )
+
+        def pair_counter(pair: Group, partner: int) -> PairCounter:
+            rows = Shared(pair, features.own_share_of(session.spans[partner]), 9)
+            labels = np.zeros((len(rows), self._classes), np.int64) if pair.leads else session.one_hot
+            return PairCounter(rows, thresholds, labels, self.ring_bits)
+
+        self._pairs = session.group.with_p0(pair_counter)
+        self._own = None
+        if session.group.leads:
+            self._own = LocalCounter(
+                session, features.own_share_of(session.spans[0]).view(np.int64), thresholds
+            )
+
+    def plant(self, trees: int) -> None:
+        for counter in (*self._pairs.values(), self._own):
+            if counter:
+                counter.plant(trees)
+
+    def most_splits(self, nodes: int) -> int:
+        return _PRODUCT_OUTPUTS // (nodes * self._classes)
+
+    def left_counts(self, nodes: slice, splits: np.ndarray) -> np.ndarray:
+        parts = self._session.group.with_p0(
+            lambda _, partner: self._pairs[partner].left_counts(nodes, splits)
+        )
+        return np.sum(
+            [*parts.values(), *([self._own.left_counts(nodes, splits)] if self._own else [])], axis=0
+        )
+
+    def descend(self, parents: np.ndarray, splits: np.ndarray) -> None:
+        self._session.group.with_p0(lambda _, partner: self._pairs[partner].descend(parents, splits))
+        if self._own:
+            self._own.descend(parents, splits)

@@ -1,0 +1,1 @@
+"""Statistics of fixed intervals, and the filter of π_TST."""

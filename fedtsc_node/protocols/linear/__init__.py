@@ -1,0 +1,1 @@
+"""π_LR: the linear head."""

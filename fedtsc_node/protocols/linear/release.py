@@ -1,0 +1,28 @@
+"""Hands a linear model's numbers to P0, rounded under sharing to 8 bits and a power-of-two scale."""
+
+import numpy as np
+
+from fedtsc_client.methods.disclosures import Disclosure
+from fedtsc_node.mpc.comparison import step_function
+from fedtsc_node.mpc.matrices import scaled
+from fedtsc_node.mpc.opening import reveal
+from fedtsc_node.mpc.ranking import largest_magnitude
+from fedtsc_node.mpc.scaling import round_exactly
+from fedtsc_node.mpc.shared import Shared
+
+_LARGEST = 127
+_GUARD_BITS = 6
+
+
+def release_rounded(x: Shared, magnitude_bits: int, disclosure: Disclosure) -> np.ndarray:
+    """On P0, x as multiples within ±127 of the least power of two that allows it. |x| < 2^magnitude_bits."""
+    most = magnitude_bits - 6
+    largest = largest_magnitude(x.narrow(magnitude_bits + 2))
+
+    exponents = np.arange(most + 1)
+    table = np.column_stack([exponents, 1 << (most - exponents)])
+    scale = step_function(largest, (_LARGEST << exponents[:-1]) + 1, table, most + 9)
+    # Far below the last bit, a quick drop only adds to the noise that every truncation has left in x.
+    normalised = scaled(x.narrow(most + 9), scale[1]).drop(most - _GUARD_BITS)
+    rounded = round_exactly(normalised, _GUARD_BITS)
+    return reveal(rounded, disclosure) * 2.0 ** reveal(scale[0], Disclosure.WEIGHT_SCALES)

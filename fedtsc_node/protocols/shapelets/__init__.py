@@ -1,0 +1,1 @@
+"""π_ST: distances to pieces of P0's series."""

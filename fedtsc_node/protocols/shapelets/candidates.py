@@ -1,0 +1,96 @@
+"""Shapelet candidates: their public shapes, and P0's private draw of their values."""
+
+import math
+
+import numpy as np
+
+from fedtsc_client.models.features import shapelets as plain
+from fedtsc_node.mpc.matrices import SplitMatrix
+from fedtsc_node.protocols.session import Session
+from fedtsc_node.protocols.shapelets.distances import GAIN_BITS
+
+_GROUPS = 32
+_MOST_INDICATORS = 1 << 22
+
+
+def group_count(session: Session) -> int:
+    """Each group's windows are encrypted anew, which only pays if it has enough candidates."""
+    candidates = session.method.shapelets.candidates
+    return min(candidates, max(min(_GROUPS, max(8, candidates // 16)), 2 * session.sizes.channels))
+
+
+def plan_groups(session: Session) -> list[tuple[plain.WindowShape, int]]:
+    """Shapes and numbers of candidates, from public values alone. Any beginning is varied."""
+    _, channels, series_length = session.series.shape
+    parameters = session.method.shapelets
+    count = group_count(session)
+    # Of every eight groups, five are z-normalised.
+    normalising = np.concatenate([session.public_rng.permutation(8) < 5 for _ in range(0, count, 8)]).tolist()
+    groups = []
+    for index, (spread, channel) in enumerate(session.varied_turns(count, channels)):
+        length = min(parameters.lengths[index % len(parameters.lengths)], math.ceil(0.75 * series_length))
+        dilation = int(max(1, (series_length - 1) / max(1, length - 1)) ** spread)
+        normalised = length > 2 and normalising[index]
+        shape = plain.WindowShape(channel, length, dilation, normalised)
+        groups.append((shape, len(range(index, parameters.candidates, count))))
+    return groups
+
+
+def draw_candidates(
+    session: Session, groups: list[tuple[plain.WindowShape, int]], windows: plain.Windows
+) -> tuple[plain.Shapelets, list[np.ndarray], np.ndarray]:
+    """Windows of P0's series, each class as often as any other.
+
+    Returns their bank, their values by group, and P0's own distances to them.
+    """
+    rng, chances = session.private_rng, 1 / np.bincount(session.codes)[session.codes]
+    values, origins = [], []
+    for shape, count in groups:
+        rows = rng.choice(len(chances), count, p=chances / chances.sum())
+        origins.append(
+            np.column_stack([rows, rng.integers(np.maximum(1, shape.count(0) + session.lengths[rows]))])
+        )
+        pieces = [windows.matrix(shape, slice(row, row + 1))[:-2, 0, start] for row, start in origins[-1]]
+        values.append(np.array(pieces, np.int16))
+    distances = np.hstack([windows.least_distances(g[0], own) for g, own in zip(groups, values, strict=True)])
+    longest = max(session.method.shapelets.lengths)
+    bank = plain.Shapelets(
+        windows.centres,
+        windows.spreads,
+        np.array([shape for shape, count in groups for _ in range(count)]),
+        np.vstack([np.pad(own, [(0, 0), (0, longest - own.shape[1])]) for own in values]),
+        np.vstack(origins),
+        *_offsets_and_gains(distances / 2**plain.DISTANCE_SHIFT),
+    )
+    return bank, values, distances
+
+
+def draw_thresholds(session: Session, features: SplitMatrix) -> np.ndarray:
+    """A forest's thresholds, each halfway between two of P0's series. They are zeros on the partners."""
+    indicators = features.shape[1] * session.one_hot.shape[1] * max(session.counts)
+    shape = (features.shape[1], 2 if indicators <= _MOST_INDICATORS else 1)
+    if not session.group.leads:
+        return np.zeros(shape, np.int64)
+    own, rng, codes = (
+        features.own_share_of(session.spans[0]).view(np.int64),
+        session.private_rng,
+        session.codes,
+    )
+    first, second = rng.integers(len(own), size=(2, *shape))
+    for _ in range(8):
+        second = np.where(codes[first] == codes[second], rng.integers(len(own), size=shape), second)
+    columns = np.arange(shape[0])[:, None]
+    # Where the two are of one class, P0 has little else, and other classes may lie anywhere.
+    anywhere = rng.integers(-plain.FEATURE_LIMIT, plain.FEATURE_LIMIT, shape) + 1
+    return np.where(
+        codes[first] == codes[second], anywhere, (own[first, columns] + own[second, columns] + 1) // 2
+    )
+
+
+def _offsets_and_gains(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # A handful of series say little about the spread, so the floor on the deviation is higher for them.
+    deviations = np.maximum(distances.std(axis=0), 512 / len(distances) ** 3)
+    deviations = np.maximum(deviations, 0.1 * np.median(deviations))
+    unit = plain.FEATURE_UNIT << plain.GAIN_SHIFT
+    gains = np.minimum(unit / deviations, (1 << GAIN_BITS) - 1)
+    return np.rint(distances.mean(axis=0)).astype(np.int32), np.rint(gains).astype(np.int32)

@@ -1,0 +1,97 @@
+"""π_ST, the federated shapelet transform of Liang and Wang (PVLDB 15(12), 2022)."""
+
+import math
+
+import numpy as np
+
+from fedtsc_client.methods.disclosures import Disclosure
+from fedtsc_client.models.features import shapelets as plain
+from fedtsc_node.mpc.group import Group
+from fedtsc_node.mpc.matrices import SplitMatrix
+from fedtsc_node.mpc.opening import reveal, reveal_public
+from fedtsc_node.mpc.products import square
+from fedtsc_node.mpc.ranking import top_k
+from fedtsc_node.mpc.shared import Shared, to_ring
+from fedtsc_node.protocols.features import RING_BITS, FeatureBlock, Purpose, shared_with_p0
+from fedtsc_node.protocols.session import Session
+from fedtsc_node.protocols.shapelets import distances
+from fedtsc_node.protocols.shapelets.candidates import draw_candidates, draw_thresholds, plan_groups
+from fedtsc_node.protocols.statistics.f_statistic import SCORE_BITS, f_scores, moment_bits
+from fedtsc_node.protocols.statistics.quartiles import Scales
+
+
+def shapelet_features(session: Session, scales: Scales, purpose: Purpose) -> FeatureBlock:
+    """The kept features of every series, and on P0 their shapelets."""
+    features, bank = candidate_features(session, scales)
+    session.progress("shapelet selection", 0)
+    parameters = session.method.shapelets
+    count = math.ceil(parameters.kept * features.shape[1] / parameters.candidates)
+    kept = reveal(top_k(feature_scores(session, features), count, SCORE_BITS), Disclosure.KEPT_CANDIDATES)
+    matrix, bank = shared_with_p0(session, features.block[:, kept]), bank.take(kept) if bank else None
+    # A shared distance is off by about a unit, which each gain magnifies.
+    error = float(np.linalg.norm(bank.gains)) / 2**plain.GAIN_SHIFT if bank and session.group.peers else 0
+    return FeatureBlock(
+        matrix, bank, plain.FEATURE_LIMIT * math.sqrt(count), error, lambda: draw_thresholds(session, matrix)
+    )
+
+
+def candidate_features(session: Session, scales: Scales) -> tuple[SplitMatrix, plain.Shapelets | None]:
+    session.progress("distances", 0)
+    groups, windows = plan_groups(session), plain.Windows(session.series, *scales)
+    banks, blocks = [], []
+    for batch in session.pace.batches(len(groups)):
+        shapes = groups[batch.start : batch.stop]
+        reveal_public(session.group.ledger, Disclosure.CANDIDATE_SHAPES, sum(count for _, count in shapes))
+        progress = np.array([batch.start, batch.stop]) / len(groups)
+        block, bank = _batch_features(session, shapes, windows, progress)
+        blocks.append(block)
+        banks += [bank] if bank else []
+    return shared_with_p0(session, np.hstack(blocks)), plain.Shapelets.join(banks) if banks else None
+
+
+def _batch_features(
+    session: Session,
+    groups: list[tuple[plain.WindowShape, int]],
+    windows: plain.Windows,
+    progress: np.ndarray,
+) -> tuple[np.ndarray, plain.Shapelets | None]:
+    bank, shapelets, blocks = None, None, []
+    if session.group.leads:
+        bank, shapelets, own = draw_candidates(session, groups, windows)
+        blocks.append(to_ring(plain.standardise(own, bank.offsets, bank.gains).astype(np.int64)))
+    done = np.zeros(session.group.size)
+
+    def partner_rows(pair: Group, partner: int) -> np.ndarray:
+        def report(fraction: float) -> None:
+            done[partner] = fraction
+            session.progress("distances", float(np.interp(done[1:].mean(), [0, 1], progress)))
+
+        size = (session.counts[partner], session.series.shape[2])
+        least = distances.least_distances(
+            pair, groups, size, shapelets, None if bank else windows, report, session.group.size - 1
+        )
+        return distances.standardise(least, bank, RING_BITS).share
+
+    return np.vstack([*blocks, *session.group.with_p0(partner_rows).values()]), bank
+
+
+def feature_scores(session: Session, features: SplitMatrix) -> Shared:
+    group, bits = session.group, moment_bits(session.total)
+
+    def moments(holders: Group, party: int) -> np.ndarray:
+        """Shares of one party's class sums, and below them its sums of squares."""
+        rows, classes = (
+            Shared(holders, features.own_share_of(session.spans[party]), bits),
+            session.one_hot.shape[1],
+        )
+        members = SplitMatrix.private(
+            holders, holders.size - 1, session.one_hot.T, (classes, len(rows)), entry_bits=2
+        )
+        return np.vstack([(members @ rows).share, square(rows).sum(axis=0).share])
+
+    parts = list(group.with_p0(moments).values())
+    if group.leads:
+        parts.append(moments(group.alone(), 0))
+    pooled = Shared(group, np.sum(parts, axis=0), bits)
+    class_sizes = Shared.sum_of(group, session.one_hot.sum(axis=0), bits)
+    return f_scores(pooled[:-1], class_sizes, pooled[-1], session.total)

@@ -1,0 +1,1 @@
+"""Pooled statistics that several protocols use."""

@@ -1,0 +1,1 @@
+"""π_DB: counts of symbolic Fourier words."""

@@ -1,0 +1,1 @@
+"""Which protocols a job runs, and in what order."""

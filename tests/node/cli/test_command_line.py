@@ -1,0 +1,106 @@
+"""The whole job without Python, and the tutorial and examples as they are written."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from support.nodes import FEDTSC, federation, fedtsc
+from support.samples import planted
+
+ROOT = Path(__file__).parents[3]
+NAMES = ["=cmd|' /C calc'!A0", "ok"]
+SMALL = ("--set", "n_candidates=96", "--set", "n_steps=24", "--set", "random_state=0")
+
+
+def write(path, count, seed, columns=("id", "time", "flow", "temp", "label")):
+    X, y = planted(count, seed, channels=2)
+    rows = [(i, t, *X[i, :, t], NAMES[y[i]]) for i in range(count) for t in range(X.shape[2])]
+    pd.DataFrame(rows, columns=["id", "time", "flow", "temp", "label"])[list(columns)].to_csv(
+        path, index=False
+    )
+    return path
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    north = write(folder / "north.csv", 20, 1, ("label", "temp", "flow", "time", "id"))
+    options = (
+        "--partner",
+        f"north={north}",
+        "-o",
+        folder / "model",
+        "--alone-out",
+        folder / "alone",
+        "--json",
+    )
+    summary = json.loads(fedtsc("fit", write(folder / "own.csv", 6, 0), *options, *SMALL))
+    assert summary["series"] == {"P0": 6, "north": 20}
+    write(folder / "test.csv", 20, 9)
+    return folder
+
+
+def test_predict_needs_no_labels_and_keeps_formulas_as_text(files):
+    unlabelled = write(files / "new.csv", 2, 9, ("id", "time", "temp", "flow"))
+    rows = [line.split(",")[:2] for line in fedtsc("predict", files / "model", unlabelled).splitlines()]
+    assert rows == [["series", "label"], ["0", "'" + NAMES[0]], ["1", "ok"]]
+    assert json.loads(fedtsc("predict", files / "model", unlabelled, "--json"))["labels"] == NAMES
+
+
+def test_evaluate_and_explain(files):
+    options = ("--alone", files / "alone", "--report", files / "report.html", "--json")
+    scores = json.loads(fedtsc("evaluate", files / "model", files / "test.csv", *options))
+    assert (
+        scores["accuracy"] == sum(row.get(label, 0) for label, row in scores["confusion"].items()) / 20 > 0.9
+    )
+    assert f"Trained alone, {scores['alone']:.1%}" in (files / "report.html").read_text(encoding="utf-8")
+    options = ("--series", 1, "--top", 2, "--plot", files / "why.png", "--json")
+    reasons = json.loads(fedtsc("explain", files / "model", files / "test.csv", *options))
+    assert (reasons["label"], len(reasons["features"])) == ("ok", 2)
+    assert "temp" in reasons["features"][0]["feature"]
+    assert (files / "why.png").read_bytes()[:4] == b"\x89PNG"
+    assert "low speaks for" in fedtsc("explain", files / "model")
+
+
+def test_exit_codes(files, tmp_path):
+    model, test = files / "model", files / "test.csv"
+    assert "either --node" in fedtsc("fit", "-o", tmp_path / "m", exit_code=2)
+    assert "cannot write" in fedtsc("fit", test, "-o", tmp_path / "no" / "m", exit_code=2)
+    assert "not one of the parameters" in fedtsc(
+        "fit", test, "-o", tmp_path / "m", "--set", "depth=1", exit_code=3
+    )
+    assert "not a FedTSC model" in fedtsc("predict", test, test, exit_code=3)
+    assert "at most 19" in fedtsc("explain", model, test, "--series", 20, exit_code=3)
+    assert "has the channels ['temp']" in fedtsc("predict", model, test, "--channel", "temp", exit_code=3)
+    fedtsc("evaluate", model, test, "--report", tmp_path / "no" / "r.html", exit_code=7)
+    with federation(tmp_path) as (plant, north, _):
+        options = ("fit", "--node", plant.folder, "-o", tmp_path / "m", "--model", "weasel", "--dataset")
+        assert "Trained with plant (10 series)" in fedtsc(*options, "vibration", "--set", "n_steps=2")
+        fedtsc(*options, "other", test, exit_code=4)
+        north.stop()
+        fedtsc(*options, "vibration", exit_code=5)
+        plant.stop()
+        fedtsc(*options, "vibration", exit_code=6)
+
+
+def test_demo_on_given_files(files):
+    output = fedtsc("demo", files / "north.csv", files / "test.csv", "--report", files / "demo.html")
+    table = {row[0]: row[1:3] for row in map(str.split, output.splitlines()[3:6])}
+    assert [table[way][0] for way in ("alone", "federated", "pooled")] == ["7", "20", "20"]
+    assert float(table["federated"][1].rstrip("%")) > 90
+    assert "a gain of" in (files / "demo.html").read_text(encoding="utf-8")
+
+
+def test_the_tutorial_and_the_example(tmp_path):
+    page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8").replace("examples/", f"{ROOT}/examples/")
+    env = os.environ | {"PATH": f"{FEDTSC.parent}{os.pathsep}{os.environ['PATH']}"}
+    for language, interpreter in (("sh", ["sh", "-e", "-c"]), ("python", [sys.executable, "-c"])):
+        script = "\n".join(re.findall(rf"```{language}\n(.*?)```", page, re.S))
+        subprocess.run([*interpreter, script], cwd=tmp_path, env=env, check=True)
+    assert {"report.html", "why.png", "pumps.fedtsc", "ensemble.html"} <= set(os.listdir(tmp_path))
