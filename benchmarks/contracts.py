@@ -19,6 +19,7 @@ def main():
     parser.add_argument("--classifier", choices=suite.CLASSIFIERS, default="weasel-paper")
     parser.add_argument("--sets", nargs="+", default=["Lightning7", "SyntheticControl", "MedicalImages"])
     parser.add_argument("--percents", nargs="+", type=int, default=[10, 30, 50, 70, 90])
+    parser.add_argument("--release", choices=["labels", "model"], default="labels")
     parser.add_argument("--save")
     arguments = parser.parse_args()
 
@@ -26,7 +27,7 @@ def main():
     rows = []
     for name in arguments.sets:
         train, test = suite.load(arguments.data, name)
-        with federation_of(deal(*train, 3)) as federation:
+        with federation_of(deal(*train, 3), release=arguments.release) as federation:
             model = suite.CLASSIFIERS[arguments.classifier](federation, random_state=0, progress=False)
             full = timed(model.fit)
             rows.append({"set": name, "percent": 100, "seconds": full, "accuracy": model.score(*test)})

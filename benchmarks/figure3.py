@@ -59,7 +59,7 @@ def under_contracts(time_axes, accuracy_axes, runs):
 def main():
     data, accuracy, contracts, picture = map(Path, sys.argv[1:])
     rows = json.loads(accuracy.read_text())
-    _, federated, pooled = np.array(list(rows.values())).T[:3]
+    federated, pooled = (np.array([row[way] for row in rows.values()]) for way in ("model", "pooled"))
     alone = tde_alone(data, list(rows), accuracy.with_name("tde.json"))
     figure, axes = plt.subplots(2, 2, figsize=(8, 6.5), layout="constrained")
     versus(axes[0, 0], federated, pooled, "pooled WEASEL")

@@ -52,9 +52,9 @@ def fedtsc(*arguments):
     subprocess.run([Path(sys.executable).with_name("fedtsc"), *arguments], check=True, capture_output=True)
 
 
-def measure(kind, X, y, parties, folder):
+def measure(kind, X, y, parties, folder, release):
     np.savez(file := folder / "series.npz", X=X, y=y)
-    with federation_of(deal(X, y, parties)) as federation:
+    with federation_of(deal(X, y, parties), release=release) as federation:
         model = suite.CLASSIFIERS[kind](watched := Watched(federation), random_state=0, progress=False)
         sdk = timed(model.fit), timed(model.predict, X)
         options = [
@@ -92,13 +92,14 @@ def main():
     )
     parser.add_argument("--inputs", nargs="+", choices=INPUTS, default=list(INPUTS))
     parser.add_argument("--parties", nargs="+", type=int, default=[2, 3, 5, 8])
+    parser.add_argument("--release", choices=["labels", "model"], default="labels")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", ".*took no part")
     for name, parties, kind in product(arguments.inputs, arguments.parties, arguments.classifiers):
         print(f"{kind} on {name}, {parties} parties")
         try:
             with tempfile.TemporaryDirectory() as folder:
-                measure(kind, *INPUTS[name](arguments.data), parties, Path(folder))
+                measure(kind, *INPUTS[name](arguments.data), parties, Path(folder), arguments.release)
         except DataError as refusal:
             print(f"  refused: {refusal}")
 

@@ -14,6 +14,7 @@ from fedtsc_client import (
     FedWeaselClassifier,
     read_dataset,
 )
+from fedtsc_node.risk.roles import Roles
 
 CLASSIFIERS = {
     "shapelet": FedShapeletClassifier,
@@ -23,6 +24,15 @@ CLASSIFIERS = {
     "weasel": FedWeaselClassifier,
     "weasel-paper": partial(FedWeaselClassifier, variant="paper"),
     "ensemble": FedEnsembleClassifier,
+}
+# Series that are trained on, in the tests of membership.
+MEMBERSHIP_SIZES = {
+    "ECG200": 99,
+    "Ham": 108,
+    "FacesUCR": 210,
+    "MedicalImages": 381,
+    "OSULeaf": 201,
+    "MoteStrain": 60,
 }
 
 
@@ -49,3 +59,18 @@ def load(data, name):
     """((X, y) of TRAIN, (X, y) of TEST)."""
     folder = Path(data) / "ucr" / name
     return [read_dataset(next(folder.glob(f"{name}_{part}.*"))) for part in ("TRAIN", "TEST")]
+
+
+def membership_roles(data, name, seed, parties=3):
+    """The parties' shares of a resample, and a list of the partners' series with as many others."""
+    X, y = map(np.concatenate, zip(*load(data, name), strict=True))
+    size = MEMBERSHIP_SIZES.get(name, len(y) // 2)
+    # Rare classes are left out, so that P0 has them all.
+    _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    common = counts[codes] * size / len(y) >= 12
+    X, y = X[common], np.unique(y[common], return_inverse=True)[1]
+    train, rest = np.split(np.random.default_rng(seed).permutation(len(y)), [size])
+    own, *partners = (train[np.argsort(y[train], kind="stable")][party::parties] for party in range(parties))
+    members = np.concatenate(partners)
+    roles = Roles.of(*((X[rows], y[rows]) for rows in (own, members, rest[: len(members)])))
+    return [(X[share], y[share]) for share in (own, *partners)], roles

@@ -19,6 +19,9 @@ from fedtsc_node.local.baselines import deal, federation_of
 
 SCALING_CANDIDATES = 128
 
+# The peers hand over their whole model, so that is what they are compared with.
+RELEASE = "model"
+
 
 def start(data):
     shares = deal(*suite.load(data, "GunPoint")[0], 3)
@@ -48,7 +51,7 @@ def peers(data, predicting=True):
     for name, rival in rivals.items():
         # Enough series and classes to compile every function that the real fit uses.
         rival().fit(X[:40], np.arange(40) % 3).predict(X[:2])
-        with federation_of(deal(X, y, 3)) as federation:
+        with federation_of(deal(X, y, 3), release=RELEASE) as federation:
             models = [suite.CLASSIFIERS[name](federation, random_state=0, progress=False), rival()]
             times = {"fit": [timed(models[0].fit), timed(models[1].fit, X, y)]}
         if predicting:
@@ -62,7 +65,7 @@ def peers(data, predicting=True):
 
 
 def ensemble(data):
-    with federation_of(deal(*suite.load(data, "SwedishLeaf")[0], 3)) as federation:
+    with federation_of(deal(*suite.load(data, "SwedishLeaf")[0], 3), release=RELEASE) as federation:
         add_wide_area(federation)
         began = time.perf_counter()
         report = suite.CLASSIFIERS["ensemble"](federation, random_state=0, progress=False).fit().report_
@@ -81,7 +84,7 @@ def scaling(data):
     for name in ("weasel", "interval", "shapelet"):
         costs = []
         for size, arrays in inputs.items():
-            with federation_of(deal(*arrays, 3)) as federation:
+            with federation_of(deal(*arrays, 3), release=RELEASE) as federation:
                 model = suite.CLASSIFIERS[name](federation, random_state=0, progress=False)
                 if name == "shapelet":
                     model.set_params(n_candidates=SCALING_CANDIDATES)

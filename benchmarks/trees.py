@@ -51,7 +51,7 @@ def one_tree(me):
 
 def search_cost(data, keep):
     """CPU seconds and bytes of the filter and the search together, with three parties."""
-    with federation_of(deal(*suite.load(data, "ECG200")[0], 3)) as federation:
+    with federation_of(deal(*suite.load(data, "ECG200")[0], 3), release="model") as federation:
         model = FedIntervalClassifier(federation, keep=keep, n_splits="all", random_state=0).fit()
     phases = [p for p in model.report_.phases if p.name in ("interval selection", "growing trees")]
     return np.array([(phase.cpu_seconds, phase.bytes_sent) for phase in phases]).sum(axis=0)

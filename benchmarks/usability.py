@@ -91,7 +91,7 @@ def files(data):
             print(refusal)
             continue
         # Too few series to split leave P0 alone.
-        with federation_of(deal(X, y, 3 if len(y) > 9 * len(set(y)) else 1)) as federation:
+        with federation_of(deal(X, y, 3 if len(y) > 9 * len(set(y)) else 1), release="model") as federation:
             model = suite.CLASSIFIERS["ensemble"](federation, random_state=0, progress=False).fit()
         test = path.with_name(path.name.replace("TRAIN", "TEST"))
         score = (

@@ -171,6 +171,23 @@ class LabelledSeries:
         )
 
 
+def check_unlabelled(unlabelled: Any, own: LabelledSeries | None) -> np.ndarray:
+    """Series of the kind of `own`, if that is known. Where lengths vary, they may have any."""
+    series = check_series(unlabelled, "unlabelled")
+    _check_size(series.size, MOST_DATA_BYTES // 16, "unlabelled")
+    if own is not None:
+        lengths, length = true_lengths(series), own.values.shape[2]
+        ragged = np.ptp(lengths) > 0 or true_lengths(own.values).min() < length
+        if series.shape[1] != own.values.shape[1] or not (ragged or lengths[0] == length):
+            shapes = (*series.shape[1:], *own.values.shape[1:])
+            raise DataError(
+                "the unlabelled series have {} channel(s) of {} samples, but the labelled {} of {}".format(
+                    *shapes
+                )
+            )
+    return series
+
+
 def _check_size(values: int, most: int, owner: str) -> None:
     if values > most:
         raise DataError(

@@ -18,6 +18,7 @@ from fedtsc_client.methods.recipe import NEEDS_TORCH, Recipe
 from fedtsc_client.models.files import write_model
 from fedtsc_client.models.schema import Schema
 from fedtsc_client.reporting.job_report import Report
+from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
 
@@ -30,7 +31,14 @@ class FederatedEstimator(BaseEstimator):
     # Its names for `fedtsc fit --model`, each with the parameters that it stands for.
     model_names: ClassVar[dict[str, dict[str, Any]]] = {}
 
-    def fit(self, X: Any = None, y: Any = None, channel_names: Sequence[str] | None = None) -> Self:
+    def fit(
+        self,
+        X: Any = None,
+        y: Any = None,
+        channel_names: Sequence[str] | None = None,
+        *,
+        unlabelled: Any = None,
+    ) -> Self:
         """Train with the federation.
 
         Parameters
@@ -42,13 +50,18 @@ class FederatedEstimator(BaseEstimator):
             Ignored by the models that need none.
         channel_names : sequence of str, optional
             Used in explanations, and to put the partners' named channels in the same order.
+        unlabelled : series like X, optional
+            For the shapelet, interval, WEASEL and ensemble classifiers. Where only labels are released, the
+            joint model labels these, and P0's model learns from them. They never leave P0's node.
         """
         data, own_labels = self._checked(X, y, channel_names)
-        result = self._fit(data)
+        spare = None if unlabelled is None else self._checked_unlabelled(unlabelled, data)
+        result = self._fit(data, spare)
         # Only now is the earlier model replaced, so that a failed fit leaves it whole.
         validate_data(self, X if hasattr(X, "columns") else np.empty((1, 1)), skip_check_array=True)
         self.adopt(result, own_labels)
-        for caution in self._cautions(result):
+        self._label(spare, result)
+        for caution in self._cautions(result, spare):
             warnings.warn(caution, stacklevel=2)
         return self
 
@@ -108,7 +121,13 @@ class FederatedEstimator(BaseEstimator):
             return None
         return LabelledSeries.check(_validated(type(self)(), X, "P0", reset=True), y, "P0", channel_names)
 
-    def _fit(self, data: LabelledSeries | None) -> pb.FitResult:
+    def _checked_unlabelled(self, unlabelled: Any, data: LabelledSeries | None) -> np.ndarray:
+        raise DataError(f"a {type(self).__name__} takes no unlabelled series")
+
+    def _label(self, unlabelled: np.ndarray | None, result: pb.FitResult) -> None:
+        """Keep what the job found of the unlabelled series."""
+
+    def _fit(self, data: LabelledSeries | None, unlabelled: np.ndarray | None) -> pb.FitResult:
         """Run the job on `data`, or on the data set registered on P0's node."""
         if not isinstance(self.federation, Connection):
             raise DataError("federation must be connect(folder), or LocalFederation({}) to train alone")
@@ -123,10 +142,12 @@ class FederatedEstimator(BaseEstimator):
             raise SetupError(f"this Python {NEEDS_TORCH}")
         if data:
             request.series.CopyFrom(data.encode())
+        if unlabelled is not None:
+            request.unlabelled.CopyFrom(codec.encode_array(unlabelled))
         with progress_bar(self.progress) as show:
             return self.federation.fit(request, show)
 
-    def _cautions(self, result: pb.FitResult) -> list[str]:
+    def _cautions(self, result: pb.FitResult, unlabelled: np.ndarray | None) -> list[str]:
         """What the caller of `fit` should know about the job."""
         return [
             f"{name} took no part: it held back all of its classes as too small" for name in result.left_out

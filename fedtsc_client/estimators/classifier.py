@@ -58,7 +58,7 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
     def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:
         super().adopt(result)
         self._classes = Classes(result.classes, own_labels)
-        self.classes_ = self._classes.sorted
+        self.classes_, self.head_classes_ = self._classes.sorted, self._classes.labels
 
     def _checked(
         self, X: Any, y: Any, channel_names: Sequence[str] | None

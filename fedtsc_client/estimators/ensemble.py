@@ -67,6 +67,6 @@ class FedEnsembleClassifier(FeatureClassifier):
             parts = [for_every_class(features[:, a:b] @ head.weights[a:b]) for a, b in pairwise(ends)]
             return np.hstack([*parts, head.scores(0 * features)])
 
-        names = [*(family.kind for family in self.features_), "intercept"]
+        names = [*(part.family for part in self.features_), "intercept"]
         scores = np.split(self._model.apply(by_family, series), len(names), axis=1)
         return {name: part[:, self._classes.order] for name, part in zip(names, scores, strict=True)}

@@ -5,18 +5,23 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from fedtsc_client.data.series import LabelledSeries, check_unlabelled
 from fedtsc_client.errors import DataError
 from fedtsc_client.estimators.classifier import FederatedClassifier
 from fedtsc_client.methods.catalogue import decode_part
 from fedtsc_client.methods.heads import forest, linear
 from fedtsc_client.methods.recipe import time_contract
 from fedtsc_client.models.feature_model import FeatureModel
+from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 if TYPE_CHECKING:
     from fedtsc_client.explaining.overview import Overview
     from fedtsc_client.explaining.prediction import Explanation
     from fedtsc_client.reporting.presenter import Presenter
+
+# One or two labels may be noise.
+_FEWEST_LABELS = 3
 
 
 class FeatureClassifier(FederatedClassifier):
@@ -44,6 +49,48 @@ class FeatureClassifier(FederatedClassifier):
         self.features_, self.head_ = list(map(decode_part, result.features)), decode_part(result.head)
         self._model = FeatureModel(self.features_, self.head_, self.schema_)
         self.feature_names_ = self._model.feature_names
+        self.joint_features_ = list(map(decode_part, result.joint_features or result.features))
+
+    def _checked_unlabelled(self, unlabelled: Any, data: LabelledSeries | None) -> np.ndarray:
+        return check_unlabelled(unlabelled, data)
+
+    def _label(self, unlabelled: np.ndarray | None, result: pb.FitResult) -> None:
+        columns = np.empty(0, int)
+        if unlabelled is not None:
+            columns = self._classes.order[
+                self._probabilities(unlabelled)[:, self._classes.order].argmax(axis=1)
+            ]
+        # A model that was released is itself the joint model.
+        self.transduced_ = np.full(len(columns), not result.answers)
+        for place, answer in zip(result.asked, result.answers, strict=True):
+            if place >= 0:
+                columns[place], self.transduced_[place] = answer, True
+        self.transduction_ = self._classes.labels[columns]
+        made_up = np.array(result.asked) < 0
+        series = codec.decode_array(result.made_up) if made_up.any() else np.empty((0, self.n_channels_, 0))
+        self.made_up_ = series, self._classes.labels[np.array(result.answers, int)[made_up]]
+
+    def _cautions(self, result: pb.FitResult, unlabelled: np.ndarray | None) -> list[str]:
+        cautions = super()._cautions(result, unlabelled)
+        if not result.answers:
+            return cautions
+        if not self.transduced_.all():
+            cautions.append(
+                f"under the owners' cap the joint model labelled {self.transduced_.sum():,} of the "
+                f"{len(self.transduced_):,} unlabelled series (see transduced_), and this model the rest"
+            )
+        # P0's own classes come first.
+        own, counts = (
+            len(result.job.parties[0].classes),
+            np.bincount(result.answers, minlength=len(self.classes_)),
+        )
+        if unseen := self._classes.labels[own:][counts[own:] < _FEWEST_LABELS].tolist():
+            cautions.append(
+                f"P0 has no series of the classes {unseen}, and they got no label or too few to learn from, "
+                "so this model will miss them. Pass unlabelled series that may show them, label some, or ask "
+                "the partners for --release model"
+            )
+        return cautions
 
     def _chosen_head(self) -> pb.Method:
         contract = time_contract(self.time_limit)

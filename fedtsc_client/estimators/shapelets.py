@@ -50,8 +50,13 @@ class FedShapeletClassifier(FeatureClassifier):
     Attributes
     ----------
     classes_ : the labels of all parties
+    head_classes_ : the same, in the order of the columns of `head_`
     feature_names_ : each feature, in words
-    report_ : the job's cost and ledger
+    report_ : the job's release, cost and ledger
+    transduction_ : a label for each unlabelled series given to `fit`
+    transduced_ : whether that label is the joint model's. Past the owners' cap it is this model's own
+    made_up_ : the variations of P0's series that the joint model labelled, and those labels
+    joint_features_ : the families that the joint model was trained on
 
     Examples
     --------

@@ -19,8 +19,9 @@ class Overview:
     def __init__(self, model: FeatureModel, classes: Classes) -> None:
         self._model, self._classes, self._places = model, classes, model.places
         self.classes = classes.sorted
-        # For each (feature, class), how far a high value of the feature moves the class's score.
-        self.effects = model.head.effects(len(self._places))[:, classes.order]
+        # For each (feature, class), how far a high reading of the feature moves the class's score.
+        directions = np.concatenate([family.directions() for family in model.families])
+        self.effects = model.head.effects(len(self._places))[:, classes.order] * directions[:, None]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -28,7 +29,7 @@ class Overview:
         importance = np.abs(self.effects).sum(axis=1)
         columns = {
             "feature": self._model.feature_names,
-            "family": [part.kind for part, _ in self._places],
+            "family": [part.family for part, _ in self._places],
             "importance": importance / (importance.sum() or 1),
             "high speaks for": self.classes[self.effects.argmax(axis=1)],
             "low speaks for": self.classes[self.effects.argmin(axis=1)],
@@ -71,7 +72,7 @@ class Overview:
 
     def export_shapelets(self) -> list[dict[str, Any]]:
         """All that is needed to compute each shapelet feature. docs/explanations.md has the NumPy for it."""
-        return [part.export(index) for part, index in self._places if part.kind == "shapelets"]
+        return [part.export(index) for part, index in self._places if part.family == "shapelets"]
 
     def plot(self, X: Any = None) -> "Figure":
         """Importance over time, and each class's strongest shapelets and words."""
@@ -88,15 +89,14 @@ class Overview:
     def _in_words(self, condition: Condition) -> str:
         part, index = self._places[condition.feature]
         # Features are whole numbers, so the boundary lies half a unit under the threshold.
-        level = part.natural(index, condition.threshold - 0.5)
-        name = self._model.feature_names[condition.feature]
-        return f"[{name}] {'≥' if condition.reached else '<'} {level:.8g}"
+        side = part.condition(index, condition.threshold - 0.5, condition.reached)
+        return f"[{self._model.feature_names[condition.feature]}] {side}"
 
     def _top(self, kind: str, sign: int, count: int) -> dict[Any, list[tuple[str, np.ndarray]]]:
         drawable = [
             f
             for f, (part, index) in enumerate(self._places)
-            if part.kind == kind and len(part.outline(index))
+            if part.family == kind and len(part.outline(index))
         ]
         top = {}
         for label, effects in zip(self.classes.tolist(), sign * self.effects.T, strict=True):

@@ -47,7 +47,7 @@ class Explanation:
         """Every feature, its reading in the series' own units, and its contribution, the largest first."""
         columns = {
             "feature": self._model.feature_names,
-            "family": [family.kind for family, _ in self._model.places],
+            "family": [part.family for part, _ in self._model.places],
             "reading": self._model.readings(self.series[None]),
             "contribution": self.contributions,
         }

@@ -13,7 +13,7 @@ class Disclosure(Enum):
     SCHEMAS = (
         "schemas and numbers of series",
         False,
-        "each party's channels, series length, class names and number of series",
+        "each party's channels, series length, class names, numbers of series and release",
     )
     CHANNEL_QUARTILES = (
         "channel quartiles",
@@ -24,11 +24,7 @@ class Disclosure(Enum):
     CANDIDATE_SHAPES = ("candidate shapes", False, "the sizes of the initiator's candidate patterns")
     KEPT_CANDIDATES = ("kept candidates", False, "which of those patterns tell the classes apart")
     INTERVALS = ("intervals", False, "which stretches of the series are summarised")
-    FEATURE_QUARTILES = (
-        "feature quartiles",
-        False,
-        "each summary's rough middle and spread over all parties",
-    )
+    FEATURE_SPREADS = ("feature spreads", False, "how much each kind of summary varies, very roughly")
     KEPT_FEATURES = ("kept features", False, "which summaries tell the classes apart")
     WINDOWS = ("windows", False, "the sizes of the sliding windows")
     COEFFICIENTS = ("coefficients", False, "which frequencies describe a window")
@@ -40,6 +36,7 @@ class Disclosure(Enum):
     WEIGHT_SCALES = ("weight scales", True, "the rough size of the model's weights")
     WEIGHTS = ("weights", True, "the model's weights, rounded")
     INTERCEPTS = ("intercepts", True, "the model's baseline for each class, rounded")
+    LABELS = ("labels", True, "the joint model's label, with noise, for each of some series of its choosing")
     MULTIVIEW_AVERAGES = (
         "multi-view averages",
         False,
@@ -76,3 +73,9 @@ class Disclosure(Enum):
 
     def audience(self, parties: Sequence[str]) -> list[str]:
         return list(parties[:1] if self.only_p0 else parties)
+
+
+# By ledger name. Model files can hold entries that no job makes any more.
+MEANINGS = {entry.label: entry.meaning for entry in Disclosure} | {
+    "feature quartiles": "each summary's rough middle and spread over all parties"
+}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Self
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
@@ -12,8 +12,10 @@ from fedtsc_client.errors import DataError
 from fedtsc_client.methods.catalogue import COMPANIONS, FAMILIES, HEADS
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.floors import Floor
+from fedtsc_client.methods.heads import linear
 from fedtsc_client.methods.records import Record
-from fedtsc_client.methods.sizes import Sizes
+from fedtsc_client.methods.release import Release, label_count
+from fedtsc_client.methods.sizes import Sizes, pooled_classes
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 NEEDS_TORCH = "needs PyTorch for this method; install FedTSC with its extra: pip install '.[torch]'"
@@ -36,6 +38,17 @@ class Recipe:
         self.head = HEADS.get(method.WhichOneof("head") or "")
         self.companion = COMPANIONS.get(method.WhichOneof("companion") or "")
         self.records: list[Record] = [*self.families, *filter(None, (self.head, self.companion))]
+
+    @classmethod
+    def of_job(cls, job: pb.Job) -> Self:
+        """What the parties train together. A model that stays in shares is linear, whatever P0's will be."""
+        method = pb.Method()
+        method.CopyFrom(job.offer.method)
+        if label_count(job):
+            asked = method.linear
+            usual = linear.parameters(asked.steps or None, asked.penalty or linear.LEAST_PENALTY)
+            method.linear.CopyFrom(usual)
+        return cls(method)
 
     @property
     def names(self) -> list[str]:
@@ -75,7 +88,7 @@ class Recipe:
         return [item for record in self.records for item in record.floors(self.method, parties).items()]
 
     def sizes(self, job: pb.Job) -> Sizes:
-        sizes = Sizes(job)
+        sizes = Sizes(job, self.method)
         return replace(
             sizes,
             columns=sum(family.columns(sizes) for family in self.families),
@@ -83,13 +96,31 @@ class Recipe:
         )
 
 
-def disclosures_of(offer: pb.Offer) -> list[Disclosure]:
-    """All that a job may open. An owner that accepts the offer agrees to these, and to no other."""
-    opened = {Disclosure.JOB, Disclosure.SCHEMAS}
+def disclosures_of(offer: pb.Offer, release: Release) -> list[Disclosure]:
+    """All that a job may open. An owner that takes part agrees to these, and to no other."""
+    opened, recipe = {Disclosure.JOB, Disclosure.SCHEMAS}, Recipe(offer.method)
     if not offer.dry_run:
         opened.add(Disclosure.COSTS)
-        for record in Recipe(offer.method).records:
-            opened.update(record.opens)
+        for record in recipe.records:
+            opened.update(record.opens, record.opens_with_model if release == Release.MODEL else ())
+        if release == Release.LABELS and not recipe.companion:
+            opened.add(Disclosure.LABELS)
         if offer.method.contract.seconds:
             opened.add(Disclosure.WORK_DONE)
     return [entry for entry in Disclosure if entry in opened]
+
+
+def own_job(job: pb.Job, series: int) -> pb.Job:
+    """What P0 goes on to train by itself on so many series, once it has its labels."""
+    sizes, first = Sizes(job, job.offer.method), job.parties[0]
+    own = pb.Declaration(
+        party=first.party,
+        series=series,
+        channels=sizes.channels,
+        length=sizes.length,
+        classes=pooled_classes(job),
+    )
+    alone = pb.Job(offer=job.offer, parties=[own])
+    for family in Recipe(alone.offer.method).families:
+        family.suit_own_model(alone.offer.method, own.series)
+    return alone

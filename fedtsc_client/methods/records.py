@@ -15,7 +15,9 @@ class Record:
     name: str
     # Other spellings that the commands take.
     also_called: tuple[str, ...] = ()
-    opens: tuple[Disclosure, ...]
+    # What it opens in any job, and what more if the model is released.
+    opens: tuple[Disclosure, ...] = ()
+    opens_with_model: tuple[Disclosure, ...] = ()
     # What it can leave in a model file.
     parts: tuple[type[Part], ...]
 
@@ -46,8 +48,11 @@ class FamilyRecord(Record):
         raise NotImplementedError
 
     def columns(self, sizes: Sizes) -> int:
-        """Features that it hands to the head, at most."""
+        """Features that it hands to the head, at most. Where only labels are released, it drops none."""
         raise NotImplementedError
+
+    def suit_own_model(self, method: pb.Method, series: int) -> None:
+        """Relax what could make P0's own training on so many series fail, once its labels are spent."""
 
 
 class HeadRecord(Record):

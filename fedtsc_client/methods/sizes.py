@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fedtsc_client.data.labels import place_among
+from fedtsc_client.methods.release import label_count
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 MOST_FEATURE_VALUES = 1 << 25
@@ -18,13 +19,10 @@ class Limit(NamedTuple):
 @dataclass(frozen=True)
 class Sizes:
     job: pb.Job
+    method: pb.Method
     # Features that reach the head, at most, and how many of them are shares.
     columns: int = 0
     shared_columns: int = 0
-
-    @property
-    def method(self) -> pb.Method:
-        return self.job.offer.method
 
     @property
     def counts(self) -> list[int]:
@@ -45,6 +43,11 @@ class Sizes:
     @property
     def classes(self) -> int:
         return len(pooled_classes(self.job))
+
+    @property
+    def labels(self) -> int:
+        """0 unless the job releases only labels."""
+        return label_count(self.job)
 
     def shared_rows(self, party: int) -> int:
         """Of shared features, P0 holds a share of every row, and a partner only of its own."""

@@ -16,6 +16,7 @@ _DIGEST_BYTES = 32
 
 
 def write_model(path: str | os.PathLike[str], model: pb.SavedModel) -> None:
+    model.result.ClearField("made_up")
     body = model.SerializeToString()
     write_atomically(Path(path), b"FedTSC model %d\n" % FORMAT + hashlib.sha256(body).digest() + body)
 

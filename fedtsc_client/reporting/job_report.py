@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from fedtsc_client.methods.release import Release, label_count, release_of
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 
@@ -27,6 +28,8 @@ class Report:
     job_id : as `fedtsc jobs` and the audit logs know it
     series : the number of series that each party trained with, P0 first
     openings : the job's ledger
+    release : "labels" or "model", by the strictest owner's term
+    labels : how many P0 asked for, under "labels"
     phases : the totals below, phase by phase
     """
 
@@ -34,6 +37,8 @@ class Report:
     series: dict[str, int]
     openings: tuple[Opening, ...]
     phases: tuple[Phase, ...]
+    release: str
+    labels: int
 
     @classmethod
     def of(cls, result: pb.FitResult) -> Self:
@@ -52,6 +57,24 @@ class Report:
             {party.party: party.series for party in result.job.parties},
             tuple(Opening(entry.name, tuple(entry.audience), entry.values) for entry in result.openings),
             tuple(phases),
+            release_of(result.job).value,
+            label_count(result.job),
+        )
+
+    @property
+    def released(self) -> str:
+        """Which release applied, as a sentence."""
+        initiator, *partners = self.series
+        if not partners:
+            return f"{initiator} trained alone, so nothing was released."
+        if self.release == Release.MODEL:
+            return (
+                f"Release: model. {initiator} got the joint model, and every party saw the choice of "
+                "features. Both can show whose series were in the data."
+            )
+        return (
+            f"Release: labels. The joint model stayed in shares, and {initiator} trained its own "
+            f"with {self.labels:,} labels from it."
         )
 
     @property
@@ -76,6 +99,7 @@ class Report:
 
     def __repr__(self) -> str:
         return (
-            f"<Report: {len(self.series)} parties, {self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, "
+            f"<Report: {len(self.series)} parties, release {self.release}, {self.seconds:.1f} s, "
+            f"{self.cpu_seconds:.1f} CPU s, "
             f"{self.bytes_sent / 1e6:,.1f} MB, {self.rounds:,} rounds>"
         )

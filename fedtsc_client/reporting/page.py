@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from fedtsc_client.methods.disclosures import Disclosure
+from fedtsc_client.methods.disclosures import MEANINGS
 from fedtsc_client.reporting.job_report import Report
 from fedtsc_client.storage import write_atomically
 
@@ -48,10 +48,10 @@ def make_page(model_name: str, report: Report, own_sections: list[str]) -> Page:
     costs = pd.DataFrame(report.phases).set_axis(["phase", "seconds", "CPU seconds", "MB", "rounds"], axis=1)
     costs.loc[len(costs)] = ["all", report.seconds, report.cpu_seconds, report.bytes_sent, report.rounds]
     sections += ["<h2>Cost</h2>", table(costs.assign(MB=costs["MB"] / 1e6).round(1))]
-    meanings = {entry.label: entry.meaning for entry in Disclosure}
-    rows = [(name, meanings.get(name, ""), ", ".join(audience)) for name, audience, _ in report.openings]
+    rows = [(name, MEANINGS.get(name, ""), ", ".join(audience)) for name, audience, _ in report.openings]
     sections += [
         "<h2>What the job revealed, and to whom</h2>",
+        text(report.released),
         table(pd.DataFrame(rows, columns=["entry", "meaning", "to"])),
     ]
     return Page("\n".join(sections))

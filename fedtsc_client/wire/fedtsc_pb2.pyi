@@ -270,7 +270,7 @@ class Method(_message.Message):
     def __init__(self, shapelets: _Optional[_Union[ShapeletParameters, _Mapping]] = ..., intervals: _Optional[_Union[IntervalParameters, _Mapping]] = ..., words: _Optional[_Union[WordParameters, _Mapping]] = ..., contract: _Optional[_Union[TimeContract, _Mapping]] = ..., linear: _Optional[_Union[LinearParameters, _Mapping]] = ..., forest: _Optional[_Union[ForestParameters, _Mapping]] = ..., multiview: _Optional[_Union[MultiViewParameters, _Mapping]] = ..., anomaly: _Optional[_Union[AnomalyParameters, _Mapping]] = ..., autoencoder: _Optional[_Union[AnomalyParameters, _Mapping]] = ..., timegan: _Optional[_Union[TimeGanParameters, _Mapping]] = ..., markov: _Optional[_Union[MarkovParameters, _Mapping]] = ..., rounds: _Optional[_Union[RoundParameters, _Mapping]] = ...) -> None: ...
 
 class FitRequest(_message.Message):
-    __slots__ = ("dataset", "method", "random_state", "series", "partners", "alone", "job_id", "dry_run")
+    __slots__ = ("dataset", "method", "random_state", "series", "partners", "alone", "job_id", "dry_run", "unlabelled")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     RANDOM_STATE_FIELD_NUMBER: _ClassVar[int]
@@ -279,6 +279,7 @@ class FitRequest(_message.Message):
     ALONE_FIELD_NUMBER: _ClassVar[int]
     JOB_ID_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    UNLABELLED_FIELD_NUMBER: _ClassVar[int]
     dataset: str
     method: Method
     random_state: int
@@ -287,7 +288,8 @@ class FitRequest(_message.Message):
     alone: bool
     job_id: bytes
     dry_run: bool
-    def __init__(self, dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., random_state: _Optional[int] = ..., series: _Optional[_Union[LabelledSeries, _Mapping]] = ..., partners: _Optional[_Iterable[str]] = ..., alone: bool = ..., job_id: _Optional[bytes] = ..., dry_run: bool = ...) -> None: ...
+    unlabelled: Array
+    def __init__(self, dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., random_state: _Optional[int] = ..., series: _Optional[_Union[LabelledSeries, _Mapping]] = ..., partners: _Optional[_Iterable[str]] = ..., alone: bool = ..., job_id: _Optional[bytes] = ..., dry_run: bool = ..., unlabelled: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
 
 class FitEvent(_message.Message):
     __slots__ = ("progress", "result", "failure")
@@ -323,7 +325,7 @@ class Part(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., arrays: _Optional[_Mapping[str, Array]] = ...) -> None: ...
 
 class FitResult(_message.Message):
-    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out")
+    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out", "joint_features", "asked", "answers", "made_up")
     JOB_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -331,6 +333,10 @@ class FitResult(_message.Message):
     OPENINGS_FIELD_NUMBER: _ClassVar[int]
     TALLIES_FIELD_NUMBER: _ClassVar[int]
     LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
+    JOINT_FEATURES_FIELD_NUMBER: _ClassVar[int]
+    ASKED_FIELD_NUMBER: _ClassVar[int]
+    ANSWERS_FIELD_NUMBER: _ClassVar[int]
+    MADE_UP_FIELD_NUMBER: _ClassVar[int]
     job: Job
     classes: _containers.RepeatedCompositeFieldContainer[Label]
     features: _containers.RepeatedCompositeFieldContainer[Part]
@@ -338,7 +344,11 @@ class FitResult(_message.Message):
     openings: _containers.RepeatedCompositeFieldContainer[Opening]
     tallies: _containers.RepeatedCompositeFieldContainer[Tally]
     left_out: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ...) -> None: ...
+    joint_features: _containers.RepeatedCompositeFieldContainer[Part]
+    asked: _containers.RepeatedScalarFieldContainer[int]
+    answers: _containers.RepeatedScalarFieldContainer[int]
+    made_up: Array
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
 
 class Opening(_message.Message):
     __slots__ = ("name", "audience", "values")
@@ -404,7 +414,7 @@ class Offer(_message.Message):
     def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
 
 class Declaration(_message.Message):
-    __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names")
+    __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names", "most_labels", "unlabelled")
     PARTY_FIELD_NUMBER: _ClassVar[int]
     SERIES_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
@@ -412,6 +422,8 @@ class Declaration(_message.Message):
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     RAGGED_FIELD_NUMBER: _ClassVar[int]
     CHANNEL_NAMES_FIELD_NUMBER: _ClassVar[int]
+    MOST_LABELS_FIELD_NUMBER: _ClassVar[int]
+    UNLABELLED_FIELD_NUMBER: _ClassVar[int]
     party: str
     series: int
     channels: int
@@ -419,7 +431,9 @@ class Declaration(_message.Message):
     classes: _containers.RepeatedCompositeFieldContainer[Label]
     ragged: bool
     channel_names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: bool = ..., channel_names: _Optional[_Iterable[str]] = ...) -> None: ...
+    most_labels: int
+    unlabelled: int
+    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., most_labels: _Optional[int] = ..., unlabelled: _Optional[int] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("offer", "parties")

@@ -1,5 +1,6 @@
 """The `fedtsc` command."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,9 @@ parameters, 4 a party refused, 5 a party failed or is unreachable, 6 the node is
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
-            return super().invoke(context)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)
+                return super().invoke(context)
         except BrokenPipeError:
             raise
         except tuple(_EXIT_CODES) as error:
@@ -57,7 +60,7 @@ def main() -> None:
     help="Where to write the HTML report.",
 )
 def demo(files: tuple[Path, ...], report: Path) -> None:
-    """Split a data set over three daemons, and compare training alone, federated and pooled."""
+    """Split a data set over three daemons, and compare training alone, under each release, and pooled."""
     if len(files) not in (0, 2):
         raise click.UsageError("give both a TRAIN and a TEST file, or neither")
     from fedtsc_node.cli.demo import run_demo

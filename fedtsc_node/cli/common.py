@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 
 Reader = Callable[..., "Contents"]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+release_option = click.option(
+    "--release",
+    type=click.Choice(["labels", "model"]),
+    help="What an initiator gets: a few labels, or the joint model, which shows who was in it. [labels]",
+)
 folder_argument = click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 
 

@@ -1,5 +1,6 @@
 """`fedtsc data`: a node's data sets, and their owner's terms."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from fedtsc_node.cli.common import (
     folder_argument,
     open_folder,
     reads_files,
+    release_option,
     say,
     with_options,
 )
@@ -20,6 +22,7 @@ from fedtsc_node.policy import limits
 
 if TYPE_CHECKING:
     from fedtsc_node.policy.terms import Terms
+    from fedtsc_node.store.datasets import Datasets
 
 _AT_LEAST_ONE = click.IntRange(1)
 _TERM_OPTIONS = [
@@ -40,6 +43,15 @@ _TERM_OPTIONS = [
         type=MethodName(),
         help="A method that may be used; name all that may. [shapelets, intervals and words]",
     ),
+    release_option,
+    click.option(
+        "--labels",
+        type=click.IntRange(1, limits.MOST_LABELS),
+        help="The most labels that one job gives. One for a series that the initiator picks counts as four. "
+        "More show more of who is in the set. [twice its series, from {} to {}]".format(
+            *limits.DEFAULT_LABELS
+        ),
+    ),
     click.option("--ask/--no-ask", default=None, help="Approve each job by hand."),
     click.option(
         "--declare",
@@ -52,7 +64,7 @@ _TERM_OPTIONS = [
     click.option(
         "--min-class-size",
         type=_AT_LEAST_ONE,
-        help=f"Smaller classes are held back. [{limits.DEFAULT_MIN_CLASS_SIZE}]",
+        help=f"Smaller classes are held back from models. [{limits.DEFAULT_MIN_CLASS_SIZE}]",
     ),
     click.option(
         "--min-leaf-size",
@@ -87,7 +99,15 @@ def _change(
             setattr(terms, name, list(value) if isinstance(value, tuple) else value)
 
 
-def _show(name: str, terms: "Terms") -> None:
+def _show(name: str, datasets: "Datasets") -> None:
+    from fedtsc_client.methods.release import Release
+    from fedtsc_node.policy.terms import MODEL_WARNING
+
+    terms = datasets.terms(name)
+    release = f"model. {MODEL_WARNING}"
+    if terms.release == Release.LABELS:
+        cap = terms.label_cap(len(terms.taking_part(datasets.load(name))[0].values))
+        release = f"labels, at most {cap} in a job"
     usage = [
         f"{party} ({terms.started.get(party, 0)} of {jobs} jobs used)"
         for party, jobs in terms.allowed.items()
@@ -96,6 +116,7 @@ def _show(name: str, terms: "Terms") -> None:
         f"{name}\n  may start jobs: {', '.join(usage) or 'nobody'}\n"
         f"  may also take part: {', '.join(terms.parties) or 'nobody'}\n"
         f"  methods: {', '.join(terms.methods)}{'; each job needs your approval' * terms.ask}\n"
+        f"  release: {release}\n"
         f"  floors: {terms.min_parties} parties; {terms.min_class_size} series in a class, "
         f"{terms.min_leaf_size} in a leaf, {terms.min_support} with a word"
     )
@@ -115,7 +136,6 @@ def data() -> None:
 def add(folder: Path, name: str, file: Path, read: Reader, **options: Any) -> None:
     """Register a frozen copy of a file's series under NAME. Nobody else may use it unless allowed."""
     from fedtsc_client.data.series import LabelledSeries
-    from fedtsc_node.policy.small_classes import hold_back
     from fedtsc_node.policy.terms import Terms
 
     own, terms = open_folder(folder), Terms()
@@ -129,9 +149,9 @@ def add(folder: Path, name: str, file: Path, read: Reader, **options: Any) -> No
         say("Registered {} series of {} channel(s) and {} samples.".format(*series.values.shape))
     if channels:
         say(f"Channels: {', '.join(channels)}")
-    if held := hold_back(series, terms.min_class_size)[1]:
+    if held := terms.taking_part(series)[1]:
         say(f"Classes of under {terms.min_class_size} series, held back from others' jobs: {held}")
-    _show(name, terms)
+    _show(name, own.datasets)
 
 
 @data.command("terms")
@@ -140,9 +160,10 @@ def add(folder: Path, name: str, file: Path, read: Reader, **options: Any) -> No
 @with_options(_TERM_OPTIONS)
 def change_terms(folder: Path, name: str, **options: Any) -> None:
     """Change who may use a data set, and how. What is not named stays as it is."""
-    with open_folder(folder).datasets.changing_terms(name) as terms:
+    datasets = open_folder(folder).datasets
+    with datasets.changing_terms(name) as terms:
         _change(terms, **options)
-    _show(name, terms)
+    _show(name, datasets)
 
 
 @data.command("list")
@@ -151,4 +172,18 @@ def list_data(folder: Path) -> None:
     """Show each data set's terms, and the jobs used."""
     datasets = open_folder(folder).datasets
     for name in datasets.names():
-        _show(name, datasets.terms(name))
+        _show(name, datasets)
+
+
+@data.command()
+@folder_argument
+@click.argument("name")
+def risk(folder: Path, name: str) -> None:
+    """Measure what each release would let an initiator find in a data set. Nothing leaves this machine."""
+    from fedtsc_node.risk.rehearsal import in_plain_words, rehearse
+
+    datasets = open_folder(folder).datasets
+    terms = datasets.terms(name)
+    say("Rehearsing jobs on this machine, which may take a few minutes.")
+    for paragraph in in_plain_words(rehearse(datasets.load(name), terms), terms):
+        say(f"\n{textwrap.fill(paragraph, 100)}")

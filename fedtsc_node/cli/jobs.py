@@ -27,6 +27,8 @@ def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
             jobs[entry["job"]] = entry | {"openings": {}, "state": running.get(entry["job"], "interrupted")}
         elif (job := jobs.get(entry["job"])) and entry["event"] == "opening":
             job["openings"][entry["name"]] = entry["audience"]
+        elif job and entry["event"] == "agreement":
+            job |= {"release": entry["release"], "labels": entry["labels"]}
         elif job and entry["event"] == "outcome" and "reason" not in job:
             job |= {"state": entry["outcome"], "reason": entry["reason"], "bytes_sent": entry["bytes_sent"]}
     return jobs
@@ -39,6 +41,23 @@ def _find(folder: Path, beginning: str) -> dict[str, Any]:
             f"{len(matches)} jobs have an id that begins with {beginning!r}; see: fedtsc jobs list"
         )
     return matches[0]
+
+
+def _caution(job: dict[str, Any]) -> str:
+    from fedtsc_client.methods.catalogue import COMPANIONS
+    from fedtsc_client.methods.release import Release
+    from fedtsc_node.policy.terms import MODEL_WARNING
+
+    if job["dry_run"]:
+        return "It is a check, and trains nothing."
+    if COMPANIONS.keys() & job["method"]:
+        return "It opens averages or sums, which may show series."
+    if job.get("release") == Release.LABELS:
+        count = f"{job['labels']:,}" if "labels" in job else "a capped number of"
+        return (
+            f"It opens no series and no model. The initiator gets {count} labels, for series that it chooses."
+        )
+    return f"It opens no series, but may give the initiator the model. {MODEL_WARNING}"
 
 
 def _decide(folder: Path, beginning: str, action: str) -> None:
@@ -76,7 +95,6 @@ def list_jobs(folder: Path, as_json: bool) -> None:
 @_job_argument
 def show(folder: Path, job: str) -> None:
     """Show who asked for what, what it reveals to whom, and how it ended."""
-    from fedtsc_client.methods.catalogue import COMPANIONS
     from fedtsc_client.wire.connection import connect
 
     found = _find(folder, job)
@@ -85,9 +103,8 @@ def show(folder: Path, job: str) -> None:
         f"{found['initiator']} asked at {found['time']} to train on {found['dataset']!r} "
         f"with {', '.join(found['parties'])}."
     )
-    caution = "opens averages or sums, which may show series" if COMPANIONS.keys() & found["method"] else ""
     say(f"Method: {json.dumps(found['method'])}")
-    say(f"It {caution or 'reveals no series and no labels'}. Who learns what:")
+    say(f"{_caution(found)} Who learns what:")
     for line in found["would_reveal"]:
         say(f"  {line}")
     say(f"Opened so far: {', '.join(found['openings']) or 'nothing'}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fedtsc_client.errors import DataError
-from fedtsc_node.cli.common import FILE, MethodName, Reader, reads_files, say
+from fedtsc_node.cli.common import FILE, MethodName, Reader, open_folder, reads_files, release_option, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,9 +57,38 @@ def _load(model_file: Path, file: Path, read: Reader, labelled: bool) -> tuple[A
     return model, in_channel_order(X, channels, model.schema_.given_names, str(file)), y
 
 
+def _read_unlabelled(
+    model: Any, file: Path, read: Reader, arrays: tuple[Any, ...], node: Path | None, dataset: str | None
+) -> Any:
+    """With its channels in the order of P0's labelled series, from a file or from its node."""
+    from fedtsc_client.data.series import in_channel_order
+
+    if arrays:
+        own, _, names = arrays
+    else:
+        registered = open_folder(node or Path()).datasets.load(dataset or "")
+        own, names = registered.values, registered.channels
+    length = own.shape[2] if hasattr(own, "shape") else None
+    X, _, channels = _read_for(model, file, read, labelled=False, expected_length=length)
+    return in_channel_order(X, channels, names, str(file))
+
+
+def _write_transduction(model: Any, path: Path) -> None:
+    import pandas as pd
+
+    from fedtsc_client.storage import write_atomically
+
+    columns = {"label": model.transduction_, "by the joint model": model.transduced_}
+    write_atomically(path, _as_csv(pd.DataFrame(columns).rename_axis("series").reset_index()).encode())
+
+
 def _print_csv(table: "pd.DataFrame") -> None:
+    say(_as_csv(table).rstrip("\n"))
+
+
+def _as_csv(table: "pd.DataFrame") -> str:
     safe = table.apply(lambda cells: cells if cells.dtype.kind in "fiub" else cells.map(_as_text))
-    say(safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n").rstrip("\n"))
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
 
 
 def _as_text(label: Any) -> Any:
@@ -89,6 +118,9 @@ def _as_text(label: Any) -> Any:
     callback=_pairs,
     help="A parameter of the model, such as time_limit=60 or head=forest.",
 )
+@click.option("--unlabelled", type=FILE, help="More of your series, for the joint model to label.")
+@click.option("--transduction", type=_OUTPUT, help="Write the labels of those series here, as CSV.")
+@release_option
 @click.option("--alone-out", type=_OUTPUT, help="Also train with no partners, for the report's comparison.")
 @_json_option
 @reads_files
@@ -100,6 +132,9 @@ def fit(
     partner_files: dict[str, str],
     kind: str,
     settings: dict[str, Any],
+    unlabelled: Path | None,
+    transduction: Path | None,
+    release: str | None,
     alone_out: Path | None,
     as_json: bool,
     read: Reader,
@@ -112,7 +147,11 @@ def fit(
 
     if (node and partner_files) or not (node or file):
         raise click.UsageError("give either --node, or a FILE and any --partner files")
-    for path in filter(None, (out, alone_out)):
+    if node and release:
+        raise click.UsageError("--release is for --partner files; on a node, each owner sets it as a term")
+    if transduction and not unlabelled:
+        raise click.UsageError("--transduction needs --unlabelled")
+    for path in filter(None, (out, alone_out, transduction)):
         # A job costs the partners' quota, so a mistyped folder must not surface only after it.
         if not os.access(path.parent, os.W_OK):
             raise click.BadParameter(f"cannot write in {path.parent}")
@@ -124,6 +163,7 @@ def fit(
             settings[name] = json.loads(text)
     method = model.set_params(**settings).method()
     arrays: tuple[Any, ...] = _read_for(model, file, read, labelled=True) if file else ()
+    spare = _read_unlabelled(model, unlabelled, read, arrays, node, dataset) if unlabelled else None
     with ExitStack() as stack:
         partners = {
             name: _read_for(model, Path(path), read, labelled=True) for name, path in partner_files.items()
@@ -132,17 +172,33 @@ def fit(
             connect(node)
             if node
             else stack.enter_context(
-                LocalFederation(partners, dataset=dataset or "local", methods=Recipe(method).names)
+                LocalFederation(
+                    partners,
+                    dataset=dataset or "local",
+                    methods=Recipe(method).names,
+                    release=release or "labels",
+                )
             )
         )
-        model.set_params(federation=federation).fit(*arrays).save(out)
+        model.set_params(federation=federation).fit(*arrays, unlabelled=spare).save(out)
+        if transduction:
+            _write_transduction(model, transduction)
         report = model.report_
         if alone_out:
             model.set_params(partners=[]).fit(*arrays).save(alone_out)
     if as_json:
         totals = {
             name: getattr(report, name)
-            for name in ("job_id", "series", "seconds", "cpu_seconds", "bytes_sent", "rounds")
+            for name in (
+                "job_id",
+                "series",
+                "release",
+                "labels",
+                "seconds",
+                "cpu_seconds",
+                "bytes_sent",
+                "rounds",
+            )
         }
         return _print_json(
             totals | {"model": str(out), "openings": [entry._asdict() for entry in report.openings]}
@@ -151,6 +207,8 @@ def fit(
     say(
         f"Trained with {parties} in {report.seconds:.1f} s and {report.bytes_sent / 1e6:,.0f} MB. Wrote {out}"
     )
+    if len(report.series) > 1 and not Recipe(method).companion:
+        say(report.released)
 
 
 @click.command()

@@ -42,17 +42,18 @@ class Work:
 class Contract:
     """Without a limit, all work is one batch and nothing is sent."""
 
-    def __init__(self, group: Group, terms: pb.TimeContract, started: float) -> None:
-        self._group, self._terms, self._started = group, terms, started
+    def __init__(self, group: Group, terms: pb.TimeContract, started: float, portion: float = 1) -> None:
+        """This contract is for the first `portion` of the limit."""
+        self._group, self._terms, self._started, self._portion = group, terms, started, portion
         self._round_seconds = self._ot_seconds = 0.0
         # Whether any work has been left out.
         self.binds = False
 
     @property
     def limit(self) -> float:
-        return self._terms.seconds or math.inf
+        return self._portion * self._terms.seconds or math.inf
 
-    def begin(self, least: Work) -> None:
+    def begin(self, least: Work, may_refuse: bool = True) -> None:
         """Measure this network, and raise on P0 if even the smallest model would not fit."""
         if not self._terms.seconds:
             return
@@ -60,10 +61,10 @@ class Contract:
         self._round_seconds = float(np.mean(sorted(self._probe(1) for _ in range(_PROBE_ROUNDS))[:-2]))
         self._ot_seconds = max(self._probe(_PROBE_PRODUCTS) / (32 * _PROBE_PRODUCTS), _OT_SECONDS_ALONE)
         needed = time.monotonic() - self._started + self.seconds(least)
-        if self._group.leads and needed > self.limit:
+        if may_refuse and self._group.leads and needed > self.limit:
             raise DataError(
-                f"time_limit={self.limit:g} is too short for any model: on this network the job needs "
-                f"about {math.ceil(14 * needed) / 10:g} seconds"
+                f"time_limit={self._terms.seconds:g} is too short for any model: on this network the job "
+                f"needs about {math.ceil(14 * needed / self._portion) / 10:g} seconds"
             )
 
     def seconds(self, work: Work) -> float:

@@ -6,11 +6,13 @@ from abc import ABC, abstractmethod
 from fedtsc_client.methods.families.words import Variant
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.contract.clock import Contract, Work
+from fedtsc_node.protocols.labels.interview import ROUNDS
 from fedtsc_node.protocols.linear.logistic import gram_is_cheaper, model_count, step_count
 from fedtsc_node.protocols.session import Session
 from fedtsc_node.protocols.shapelets.candidates import group_count
 
 CHANNEL_SCALES = Work(rounds=130)
+_SPREADS = Work(12, 300_000)
 _FEWEST_STEPS = 4
 
 
@@ -65,7 +67,7 @@ class ShapeletCost(FamilyCost):
 
     def columns(self, count: int) -> int:
         # Shares cost about three times as much.
-        return 3 * math.ceil(self.session.method.shapelets.kept * count / group_count(self.session))
+        return 3 * math.ceil(self.session.sizes.shared_columns * count / group_count(self.session))
 
     def _candidates(self, count: int) -> int:
         return math.ceil(self.session.method.shapelets.candidates * count / group_count(self.session))
@@ -76,13 +78,13 @@ class IntervalCost(FamilyCost):
 
     def batch(self, count: int) -> Work:
         local = 600 if self.session.method.intervals.statistics == pb.IntervalParameters.DRCIF else 1
-        return Work(120, count * (900 + local * max(self.session.counts)))
+        return Work(2, count * (30 + local * max(self.session.counts)))
 
     def selection(self, count: int) -> Work:
-        return _ranking(self.session, count)
+        return _SPREADS + _ranking(self.session, count)
 
     def columns(self, count: int) -> int:
-        return math.ceil(self.session.method.intervals.keep * count)
+        return count if self.session.sizes.labels else math.ceil(self.session.method.intervals.keep * count)
 
 
 class WordCost(FamilyCost):
@@ -90,7 +92,7 @@ class WordCost(FamilyCost):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._variant = Variant(session.method.words, session.sizes.channels)
+        self._variant = Variant(session.sizes)
 
     def batch(self, count: int) -> Work:
         sizes = self.session.sizes
@@ -101,12 +103,13 @@ class WordCost(FamilyCost):
 
     def selection(self, count: int) -> Work:
         words = count * self._variant.words
-        if words <= self.session.method.words.most:
+        if words <= self.session.method.words.most or self.session.sizes.labels:
             return Work(10, 30 * words)
         return Work(240, words * (1400 + 110 * self.session.sizes.classes))
 
     def columns(self, count: int) -> int:
-        return min(count * self._variant.words, self.session.method.words.most)
+        words = count * self._variant.words
+        return words if self.session.sizes.labels else min(words, self.session.method.words.most)
 
 
 class LinearCost(HeadCost):
@@ -129,7 +132,11 @@ class LinearCost(HeadCost):
         return preparing + self.batch(columns, steps) + self.finish(columns)
 
     def finish(self, columns: int) -> Work:
-        return Work(260, 2_000_000 + columns * (400 * model_count(self.session) + self.session.total / 2))
+        sizes, models = self.session.sizes, model_count(self.session)
+        if not sizes.labels:
+            return Work(260, 2_000_000 + columns * (400 * models + sizes.total / 2))
+        weights = Work(60, 2_000_000 + columns * (200 * models + sizes.total))
+        return weights + Work(30 * ROUNDS, sizes.labels * (300 * sizes.classes + 6 * columns))
 
 
 class ForestCost(HeadCost):
@@ -151,5 +158,7 @@ class ForestCost(HeadCost):
 
 
 def _ranking(session: Session, features: int) -> Work:
-    """Of F scores and a top-k."""
+    """Of F scores and a top-k, which a job that releases only labels leaves out."""
+    if session.sizes.labels:
+        return Work()
     return Work(185, features * (1300 + 130 * session.sizes.classes))

@@ -9,6 +9,8 @@ from fedtsc_node.contract.costs import CHANNEL_SCALES, FamilyCost, HeadCost
 from fedtsc_node.protocols.session import Pace, Session
 
 _FEWEST_COLUMNS = 64
+# Where only labels are released, the rest of the limit is for P0's own model.
+_JOINT_PORTION = 0.8
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,16 @@ class _Stage(Pace):
 
 class Schedule:
     def __init__(self, session: Session, families: Sequence[type[FamilyCost]], head: type[HeadCost]) -> None:
-        """Measures the network if there is a limit, and raises on P0 if no model would fit."""
-        self._contract = Contract(session.group, session.method.contract, session.started)
+        portion = _JOINT_PORTION if session.sizes.labels else 1
+        self._contract = Contract(session.group, session.method.contract, session.started, portion)
         self._families = [family(session) for family in families]
         self._head = head(session, self._contract)
+
+    def begin(self, may_refuse: bool = True) -> None:
+        """If there is a limit, measure the network, and raise on P0 if no model would fit."""
         smallest_head = self._head.reserve(_FEWEST_COLUMNS, smallest=True)
-        self._contract.begin(
-            sum((family.least() for family in self._families), CHANNEL_SCALES + smallest_head)
-        )
+        least = sum((family.least() for family in self._families), CHANNEL_SCALES + smallest_head)
+        self._contract.begin(least, may_refuse)
 
     def for_family(self, index: int, earlier_columns: int) -> Pace:
         """An equal share, with the later families, of the time that the head can spare."""

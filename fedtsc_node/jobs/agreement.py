@@ -19,12 +19,15 @@ from fedtsc_node.policy.limits import MOST_CLASSES, MOST_PARTIES, MOST_STATES
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.training import catalogue
 
-PROTOCOL_VERSION = 2
+PROTOCOL_VERSION = 3
 
 
-def declare(party: str, data: LabelledSeries, also: Iterable[pb.Label] = ()) -> pb.Declaration:
-    """Declaring the classes in `also` hides which of them the party has."""
-    if len(data.classes) > MOST_CLASSES:
+def declare(
+    party: str, data: LabelledSeries, named: Iterable[pb.Label] | None = None, most_labels: int = 0
+) -> pb.Declaration:
+    """The classes are the party's own unless others are `named`, which hides which of those it has."""
+    classes = {label.name: label for label in (data.classes if named is None else named)}
+    if len(classes) > MOST_CLASSES:
         raise DataError(f"{party} has more than {MOST_CLASSES} classes; are its labels continuous values?")
     series, channels, length = data.values.shape
     if data.states:
@@ -36,7 +39,6 @@ def declare(party: str, data: LabelledSeries, also: Iterable[pb.Label] = ()) -> 
         # The next of four steps in each doubling, so that the longest series' length stays private.
         unit = max(4, 1 << int(lengths.max()).bit_length() >> 3)
         length = -(-lengths.max() // unit) * unit
-    classes = {label.name: label for label in (*data.classes, *also)}
     return pb.Declaration(
         party=party,
         series=series,
@@ -45,6 +47,7 @@ def declare(party: str, data: LabelledSeries, also: Iterable[pb.Label] = ()) -> 
         classes=[classes[name] for name in sorted(classes)],
         ragged=ragged,
         channel_names=data.channels,
+        most_labels=most_labels,
     )
 
 

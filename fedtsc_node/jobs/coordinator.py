@@ -3,16 +3,19 @@
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 
-from fedtsc_client.data.series import LabelledSeries
+from fedtsc_client.data.series import LabelledSeries, check_unlabelled
 from fedtsc_client.errors import DataError, FedTSCError, JobError
 from fedtsc_client.methods.recipe import Recipe
+from fedtsc_client.methods.release import Release
 from fedtsc_client.methods.sizes import pooled_classes
 from fedtsc_client.models.files import write_model
+from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
 from fedtsc_node.jobs import agreement, routes
 from fedtsc_node.jobs.job import Job, log
 from fedtsc_node.jobs.state import Node
+from fedtsc_node.policy.terms import Terms
 from fedtsc_node.protocols.session import Progress
 from fedtsc_node.store.folder import NodeFolder
 
@@ -27,6 +30,13 @@ def own_data(folder: NodeFolder, request: pb.FitRequest) -> LabelledSeries | Non
     if not request.dataset:
         raise DataError("give series to train on, or name a registered data set with dataset=")
     return folder.datasets.load(request.dataset).as_input(takes, folder.name)
+
+
+def own_terms(folder: NodeFolder, request: pb.FitRequest) -> Terms:
+    """Those of P0's registered set. Series that come with the request ask for no protection."""
+    if request.HasField("series"):
+        return Terms(release=Release.MODEL)
+    return folder.datasets.terms_if_any(request.dataset)
 
 
 def propose(folder: NodeFolder, request: pb.FitRequest, data: LabelledSeries | None) -> pb.Offer:
@@ -59,13 +69,17 @@ def propose(folder: NodeFolder, request: pb.FitRequest, data: LabelledSeries | N
 def coordinate(node: Node[Job], request: pb.FitRequest, progress: Progress) -> pb.FitResult:
     data = own_data(node.folder, request)
     job = Job(node, propose(node.folder, request, data))
-    with job.supervised():
+    job.terms, unlabelled = own_terms(node.folder, request), None
+    if request.HasField("unlabelled"):
+        unlabelled = check_unlabelled(codec.decode_array(request.unlabelled), data)
+    with job.supervised(lambda: job.terms.release_for(request.method)):
         job.record_acceptance()
-        agreed, left_out = _agree(job, data, progress)
+        agreed, left_out = _agree(job, data, 0 if unlabelled is None else len(unlabelled), progress)
         result = pb.FitResult()
         if data and not request.dry_run:
             # P0's data keys its draw, so a partner who guesses random_state still cannot repeat it.
-            result = job.run(agreed, data, progress, _seed(b"private", request, data.values.tobytes()))
+            seed = _seed(b"private", request, data.values.tobytes())
+            result = job.run(agreed, data, progress, seed, unlabelled)
         result.job.CopyFrom(agreed)
         result.classes.extend(pooled_classes(agreed))
         result.left_out.extend(left_out)
@@ -77,7 +91,9 @@ def coordinate(node: Node[Job], request: pb.FitRequest, progress: Progress) -> p
         return result
 
 
-def _agree(job: Job, data: LabelledSeries | None, progress: Progress) -> tuple[pb.Job, list[str]]:
+def _agree(
+    job: Job, data: LabelledSeries | None, unlabelled: int, progress: Progress
+) -> tuple[pb.Job, list[str]]:
     def offer_to(partner: str) -> None:
         try:
             job.links[partner].send_frame(pb.Frame(offer=job.offer))
@@ -87,7 +103,12 @@ def _agree(job: Job, data: LabelledSeries | None, progress: Progress) -> tuple[p
 
     with ThreadPoolExecutor(len(job.names)) as pool:
         list(pool.map(offer_to, job.links))
-    own = agreement.declare(job.node.name, data) if data else pb.Declaration(party=job.node.name)
+    own = pb.Declaration(party=job.node.name)
+    if data:
+        own = agreement.declare(
+            own.party, data, None, job.terms.most_labels(job.offer.method, len(data.values))
+        )
+    own.unlabelled = unlabelled
     agreed, left_out = pb.Job(offer=job.offer, parties=[own]), []
     for partner, link in job.links.items():
         # Its operator may be asked first, so only a failed link ends the wait.

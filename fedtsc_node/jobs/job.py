@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
+import numpy as np
 from google.protobuf.json_format import MessageToDict
 
 from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.errors import FedTSCError, JobError, RefusedError
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.recipe import disclosures_of
+from fedtsc_client.methods.release import label_count, release_of, unlabelled_count
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.jobs.meter import Meter
 from fedtsc_node.jobs.state import Node
@@ -44,7 +46,7 @@ class Job:
         if initiator:
             self.links[initiator.peer] = initiator
         self.tunnels: dict[str, Tunnel] = {}
-        self.ledger = Ledger(self.names, disclosures_of(offer), self._record_opening)
+        self.ledger = Ledger(self.names, [Disclosure.JOB, Disclosure.SCHEMAS], self._record_opening)
         self.meter = Meter(self.links.values(), "agreeing the job")
         self.error: FedTSCError | None = None
         self.awaits_approval = self._approved = False
@@ -92,11 +94,11 @@ class Job:
         self.folder.audit.write(self.id, event, **fields)
 
     @contextmanager
-    def supervised(self) -> Iterator[None]:
+    def supervised(self, own_release: Callable[[], str]) -> Iterator[None]:
         """Audits the job, closes its links when the block ends, and makes any failure safe to send."""
         with self._held:
             try:
-                self._record_request()
+                self._record_request(own_release())
                 self._held.enter_context(self.node.running(self))
                 yield
                 self._record_outcome("finished")
@@ -113,7 +115,14 @@ class Job:
                 for link in self.links.values():
                     link.close()
 
-    def run(self, job: pb.Job, data: LabelledSeries, progress: Progress, private_seed: int) -> pb.FitResult:
+    def run(
+        self,
+        job: pb.Job,
+        data: LabelledSeries,
+        progress: Progress,
+        private_seed: int,
+        unlabelled: np.ndarray | None = None,
+    ) -> pb.FitResult:
         def report(phase: str, fraction: float) -> None:
             # A party that trains alone has no link to notice a cancellation on.
             self.raise_if_aborted()
@@ -121,11 +130,13 @@ class Job:
             progress(phase, fraction)
 
         started = time.monotonic()
-        self.ledger.names = names = [party.party for party in job.parties]
+        names, release = [party.party for party in job.parties], release_of(job)
+        self.audit("agreement", release=release, labels=label_count(job), unlabelled=unlabelled_count(job))
+        self.ledger.agree(names, disclosures_of(self.offer, release))
         report("setting up keys", 0)
         links = {index: self.links[name] for index, name in enumerate(names) if name in self.links}
         group = Group.establish(names.index(self.node.name), links, self.ledger)
-        result = train(Session(group, job, data, report, private_seed, started))
+        result = train(Session(group, job, data, report, private_seed, started), unlabelled)
         reveal_public(self.ledger, Disclosure.COSTS, len(names))
         return result
 
@@ -137,7 +148,7 @@ class Job:
         reveal_public(self.ledger, Disclosure.JOB, 1)
         reveal_public(self.ledger, Disclosure.SCHEMAS, len(self.names))
 
-    def _record_request(self) -> None:
+    def _record_request(self, release: str) -> None:
         self.audit(
             "request",
             initiator=self.initiator,
@@ -145,7 +156,8 @@ class Job:
             dataset=self.offer.dataset[:60],
             method=MessageToDict(self.offer.method, preserving_proto_field_name=True),
             dry_run=self.offer.dry_run,
-            would_reveal=in_plain_words(self.offer),
+            release=release,
+            would_reveal=in_plain_words(self.offer, release),
         )
 
     def _record_opening(self, opening: pb.Opening) -> None:

@@ -3,11 +3,11 @@
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 
 from fedtsc_client.data.series import Input, LabelledSeries
 from fedtsc_client.errors import FedTSCError, JobError, RefusedError
 from fedtsc_client.methods.recipe import Recipe
+from fedtsc_client.methods.release import label_cap
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.jobs import agreement, routes
 from fedtsc_node.jobs.job import Job, log
@@ -29,7 +29,10 @@ def serve(node: Node[Job], link: Link) -> None:
     except FedTSCError as error:
         link.interrupt(error)
         return link.close(error)
-    with suppress(FedTSCError), job.supervised():
+    with (
+        suppress(FedTSCError),
+        job.supervised(lambda: node.folder.datasets.terms_if_any(offer.dataset).release_for(offer.method)),
+    ):
         _take_part(job)
 
 
@@ -51,7 +54,7 @@ def _take_part(job: Job) -> None:
     if not job.offer.dry_run:
         agreement.check_job(agreed, job.folder)
         job.take_slot()
-        _count(job, names)
+        _count(job, agreed, declaration)
     fellows = [name for name in names[1:] if name != job.node.name]
     with ThreadPoolExecutor(len(names)) as pool:
         list(pool.map(lambda other: routes.link_fellow_partner(job, other), fellows))
@@ -93,26 +96,32 @@ def _decide(job: Job) -> tuple[LabelledSeries | None, pb.Declaration]:
         terms = datasets.terms(offer.dataset)
     job.terms = terms
     whole = agreement.conform(name, datasets.load(offer.dataset), offer)
-    data, held = hold_back(whole, terms.min_class_size)
-    takes = Recipe(offer.method).takes
-    data, declared = data.as_input(takes, name), terms.classes if takes == Input.LABELLED else []
+    takes, (data, held) = Recipe(offer.method).takes, terms.taking_part(whole)
+    large = hold_back(whole, terms.min_class_size)[0].as_input(takes, name)
+    data, most_labels = data.as_input(takes, name), terms.most_labels(offer.method, len(data.values))
     if offer.dry_run:
         # A dry run costs no job, so it is told nothing of the classes.
-        return None, agreement.declare(name, replace(data, classes=[]))
-    # Held-back classes take no part in this, or the outcome would show that they exist.
-    agreement.check_overlap(name, [*(label.name for label in data.classes), *declared], offer)
+        return None, agreement.declare(name, data, [], most_labels)
+    # Small classes are neither named nor counted here, or the outcome would show that they exist.
+    named = [*large.classes, *(pb.Label(name=label) for label in terms.classes if takes == Input.LABELLED)]
+    agreement.check_overlap(name, [label.name for label in named], offer)
     if held:
         log.warning("job %s: holding back %d class(es) of %r as too small", job.id, len(held), offer.dataset)
-    return data, agreement.declare(
-        name, data, [*(pb.Label(name=label) for label in declared), *offer.classes]
-    )
+    known = {label.name for label in (*named, *offer.classes)}
+    if unnamed := sum(label.name not in known for label in data.classes):
+        log.warning(
+            "job %s: %d small class(es) of %r are none of the initiator's", job.id, unnamed, offer.dataset
+        )
+    return data, agreement.declare(name, data, [*named, *offer.classes], most_labels)
 
 
-def _count(job: Job, names: list[str]) -> None:
+def _count(job: Job, agreed: pb.Job, own: pb.Declaration) -> None:
     """The terms are checked again: they, the count, or who takes part may have changed meanwhile."""
     with job.folder.datasets.changing_terms(job.offer.dataset) as terms:
-        terms.check(job.node.name, job.offer, names)
-        if terms.min_class_size > job.terms.min_class_size or terms.ask > job.terms.ask:
+        terms.check(job.node.name, job.offer, [party.party for party in agreed.parties])
+        most_labels = terms.most_labels(job.offer.method, own.series)
+        releases_more = most_labels and not 0 < label_cap(agreed) <= most_labels
+        if releases_more or terms.min_class_size > job.terms.min_class_size or terms.ask > job.terms.ask:
             raise RefusedError(
                 f"{job.node.name} has tightened its terms since it accepted the job; try again"
             )

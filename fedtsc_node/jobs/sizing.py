@@ -1,31 +1,54 @@
 """Holds an agreed job's public sizes against the limits."""
 
-from fedtsc_client.methods.recipe import Recipe
-from fedtsc_client.methods.sizes import Limit
+from fedtsc_client.methods.recipe import Recipe, own_job
+from fedtsc_client.methods.sizes import Limit, Sizes
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_node.policy.limits import MOST_CLASSES, MOST_SERIES
+from fedtsc_node.policy.limits import MOST_CLASSES, MOST_LABELS, MOST_SERIES
+from fedtsc_node.protocols.labels.interview import ROUNDS
+from fedtsc_node.protocols.labels.own_session import MOST_COPIES
+from fedtsc_node.protocols.labels.questions import CHOICE
 
 _DAEMON_BYTES = 700e6
 _LINK_BYTES = 250e6
+# The series asked about go back to the caller with the model.
+_MOST_ASKED = 1 << 26
 _COPIES_OF_THE_SERIES = 5
 
 
 def limits_passed(job: pb.Job) -> list[str]:
-    recipe = Recipe(job.offer.method)
+    recipe = Recipe.of_job(job)
     sizes = recipe.sizes(job)
-    limits = [Limit("classes", sizes.classes, MOST_CLASSES), Limit("series", sizes.total, MOST_SERIES)]
+    limits = [
+        Limit("classes", sizes.classes, MOST_CLASSES),
+        Limit("series", sizes.total, MOST_SERIES),
+        Limit("labels", sizes.labels, MOST_LABELS),
+        Limit("labels × channels × length", sizes.labels * sizes.channels * sizes.length, _MOST_ASKED),
+    ]
     limits += [limit for record in recipe.records for limit in record.limits(sizes)]
-    return [
+    passed = [
         f"the job has {size:,} {what}, past the limit of {most:,}"
         for what, size, most in limits
         if size > most
     ]
+    return passed or (limits_passed(_largest_own_job(sizes)) if sizes.labels else [])
+
+
+def _values(job: pb.Job, party: int) -> float:
+    recipe = Recipe.of_job(job)
+    sizes = recipe.sizes(job)
+    values: float = _COPIES_OF_THE_SERIES * sizes.counts[party] * sizes.channels * sizes.length
+    values += sum(record.memory(sizes, party) for record in recipe.records)
+    if sizes.labels and party == 0:
+        # The series that P0 looks at before it asks, and then its own model.
+        values += CHOICE * sizes.labels // ROUNDS * sizes.columns + _values(_largest_own_job(sizes), 0)
+    return values
 
 
 def memory_needed(job: pb.Job, name: str) -> float:
     """A generous estimate of one node's peak, in bytes."""
-    recipe = Recipe(job.offer.method)
-    sizes, party = recipe.sizes(job), [party.party for party in job.parties].index(name)
-    values: float = _COPIES_OF_THE_SERIES * sizes.counts[party] * sizes.channels * sizes.length
-    values += sum(record.memory(sizes, party) for record in recipe.records)
+    values = _values(job, [party.party for party in job.parties].index(name))
     return _DAEMON_BYTES + _LINK_BYTES * (len(job.parties) - 1) + 8 * values
+
+
+def _largest_own_job(sizes: Sizes) -> pb.Job:
+    return own_job(sizes.job, sizes.counts[0] + MOST_COPIES * sizes.labels)

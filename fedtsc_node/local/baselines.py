@@ -1,22 +1,17 @@
-"""What a federation is worth on one data set: train alone, federated and pooled."""
+"""What a federation is worth on one data set: train alone, under each release, and pooled."""
 
 import warnings
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from fedtsc_client.methods.release import Release
 from fedtsc_node.local.federation import LocalFederation
-
-if TYPE_CHECKING:
-    from fedtsc_client.estimators.classifier import FederatedClassifier
 
 Arrays = tuple[np.ndarray, np.ndarray]
 
-
-class Baselines(NamedTuple):
-    alone: "FederatedClassifier"
-    federated: "FederatedClassifier"
-    pooled: "FederatedClassifier"
+WAYS = ("alone", "labels", "model", "pooled")
 
 
 def deal(X: np.ndarray, y: np.ndarray, parties: int) -> list[Arrays]:
@@ -26,19 +21,33 @@ def deal(X: np.ndarray, y: np.ndarray, parties: int) -> list[Arrays]:
     return [(X[order[party::parties]], y[order[party::parties]]) for party in range(parties)]
 
 
-def federation_of(shares: list[Arrays]) -> LocalFederation:
+def federation_of(shares: list[Arrays], **terms: Any) -> LocalFederation:
     """The first share is P0's."""
+    partners = {f"P{index}": share for index, share in enumerate(shares) if index}
     with warnings.catch_warnings():
         # The report's numbers of series show what was held back.
         warnings.filterwarnings("ignore", ".*holds back")
-        return LocalFederation({f"P{index}": share for index, share in enumerate(shares) if index}, shares[0])
+        return LocalFederation(partners, shares[0], **terms)
 
 
-def train_baselines(estimator: "FederatedClassifier", shares: list[Arrays]) -> Baselines:
+def train_each_way(
+    estimator: Any,
+    shares: list[Arrays],
+    ways: Sequence[str] = WAYS,
+    unlabelled: Any = None,
+    labels: int | None = None,
+) -> dict[str, Any]:
+    """A fitted copy of the estimator for each of `ways`."""
     from sklearn.base import clone
 
-    with federation_of(shares) as federation:
-        federated = clone(estimator).set_params(federation=federation)
-        alone, pooled = (clone(federated).set_params(partners=[]) for _ in range(2))
-        everything = [np.concatenate(arrays) for arrays in zip(*shares, strict=True)]
-        return Baselines(alone.fit(*shares[0]), federated.fit(*shares[0]), pooled.fit(*everything))
+    models = {}
+    for way in ways:
+        joint = way in tuple(Release)
+        own = (
+            [np.concatenate(arrays) for arrays in zip(*shares, strict=True)] if way == "pooled" else shares[0]
+        )
+        with (
+            federation_of(shares, release=way, labels=labels) if joint else LocalFederation({}) as federation
+        ):
+            models[way] = clone(estimator).set_params(federation=federation).fit(*own, unlabelled=unlabelled)
+    return models

@@ -12,15 +12,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+from fedtsc_client.checks import whole
 from fedtsc_client.data.events import Events
 from fedtsc_client.data.labels import describe
 from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.methods.catalogue import FAMILIES, METHODS, usual_spelling
 from fedtsc_client.methods.floors import Floor
+from fedtsc_client.methods.release import Release
 from fedtsc_client.wire.connection import Connection
-from fedtsc_node.policy.limits import DEFAULT_MIN_CLASS_SIZE, MOST_PARTIES
-from fedtsc_node.policy.small_classes import hold_back
+from fedtsc_node.policy.limits import DEFAULT_MIN_CLASS_SIZE, MOST_LABELS, MOST_PARTIES
 from fedtsc_node.policy.terms import Terms
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.store.identity import check_name
@@ -48,8 +49,13 @@ class LocalFederation(Connection):
         Declared by every partner, which allows class lists that have little in common.
     methods : names, optional
         What the partners allow. By default shapelets, intervals and words, and no companion.
+    release : {"labels", "model"}
+        What every owner lets P0 have: the joint model's labels for some series, or that model itself.
+    labels : int, optional
+        The cap on those labels in one job. By default 160, or more for a large set. One for an
+        unlabelled series counts as four.
     min_class_size : int
-        A partner holds back any class of which it has fewer series.
+        If it releases the model, a partner holds back any class of which it has fewer series.
     min_leaf_size : int
         A partner refuses forests whose leaves may hold fewer series.
     min_support : int
@@ -70,15 +76,33 @@ class LocalFederation(Connection):
         dataset: str = _DATASET,
         classes: Iterable[Any] = (),
         methods: Iterable[str] = tuple(FAMILIES),
+        release: str = Release.LABELS,
+        labels: int | None = None,
         min_class_size: int = DEFAULT_MIN_CLASS_SIZE,
         min_leaf_size: int = Floor.LEAF.default,
         min_support: int = Floor.SUPPORT.default,
     ) -> None:
-        data = _checked(partners, own, min_class_size)
+        if release not in tuple(Release):
+            raise DataError(f'release must be "labels" or "model", not {release!r}')
+        labels = None if labels is None else whole("labels", labels, 1, MOST_LABELS)
         allowed = list(map(usual_spelling, [methods] if isinstance(methods, str) else methods))
         if unknown := [name for name in allowed if name not in METHODS]:
             raise DataError(f"methods must be among {list(METHODS)}, not {unknown[0]!r}")
+        if not isinstance(partners, Mapping) or len(partners) >= MOST_PARTIES:
+            raise DataError(f"partners must map up to {MOST_PARTIES - 1} names to their (X, y)")
         declared = [describe(label).name for label in classes]
+        terms = Terms(
+            allowed={P0: None},
+            parties=list(partners),
+            classes=declared,
+            methods=allowed,
+            release=release,
+            labels=labels,
+            min_class_size=min_class_size,
+            min_leaf_size=min_leaf_size,
+            min_support=min_support,
+        )
+        data = _checked(partners, own, terms)
         root = Path(tempfile.mkdtemp(prefix="fedtsc-"))
         super().__init__(root / P0, dataset)
         daemons: dict[str, subprocess.Popen[str]] = {}
@@ -92,15 +116,6 @@ class LocalFederation(Connection):
             for folder in folders:
                 daemons[folder.name] = _launch(folder)
                 if folder.name in data:
-                    terms = Terms(
-                        allowed={P0: None},
-                        parties=list(partners),
-                        classes=declared,
-                        methods=allowed,
-                        min_class_size=min_class_size,
-                        min_leaf_size=min_leaf_size,
-                        min_support=min_support,
-                    )
                     folder.datasets.register(dataset, data[folder.name], terms)
             for folder in folders:
                 card = replace(folder.card(), address=_address(folder, daemons[folder.name]))
@@ -129,11 +144,7 @@ class LocalFederation(Connection):
         return Connection, (self.folder, self.dataset)
 
 
-def _checked(
-    partners: Mapping[str, Data], own: Data | None, min_class_size: int
-) -> dict[str, LabelledSeries]:
-    if not isinstance(partners, Mapping) or len(partners) >= MOST_PARTIES:
-        raise DataError(f"partners must map up to {MOST_PARTIES - 1} names to their (X, y)")
+def _checked(partners: Mapping[str, Data], own: Data | None, terms: Terms) -> dict[str, LabelledSeries]:
     if P0.casefold() in [check_name(name, "a partner's name").casefold() for name in partners]:
         raise DataError(f"{P0} is the initiator's name; give its series to fit, or as own=")
     data = {}
@@ -144,9 +155,9 @@ def _checked(
                 f"{name}: expected (X, y) or (X, y, channel names), where y may be None, or Events"
             )
         data[name] = LabelledSeries.check(arrays[0], arrays[1], name, *arrays[2:])
-        if name != P0 and (held := hold_back(data[name], min_class_size)[1]):
+        if name != P0 and (held := terms.taking_part(data[name])[1]):
             warnings.warn(
-                f"{name} holds back its classes of under {min_class_size} series: {held}", stacklevel=3
+                f"{name} holds back its classes of under {terms.min_class_size} series: {held}", stacklevel=3
             )
     return data
 

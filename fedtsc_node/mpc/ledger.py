@@ -20,6 +20,10 @@ class Ledger:
         self.names, self._agreed, self._witness = list(names), frozenset(agreed), witness
         self._values: Counter[Disclosure] = Counter()
 
+    def agree(self, names: Sequence[str], agreed: Iterable[Disclosure]) -> None:
+        """Once the parties, and the release that their terms allow, are settled."""
+        self.names, self._agreed = list(names), frozenset(agreed)
+
     def admit(self, disclosure: Disclosure, values: int) -> None:
         """Only `opening.py` calls this."""
         if disclosure not in self._agreed:

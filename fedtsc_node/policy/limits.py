@@ -6,6 +6,7 @@ Each record in `fedtsc_client.methods` adds its own.
 MOST_PARTIES = 16
 MOST_SERIES = 100_000
 MOST_CLASSES = 256
+MOST_LABELS = 10_000
 MOST_STATES = 256
 MOST_RUNNING_JOBS = 4
 MOST_CALLS_FROM_ONE_PEER = 16
@@ -13,5 +14,7 @@ APPROVAL_HOURS = 24
 
 # What a data owner gets unless it chooses others.
 DEFAULT_JOBS = 10
+# Labels in one job: two for each of the set's series, within these bounds.
+DEFAULT_LABELS = (160, 2000)
 DEFAULT_MIN_CLASS_SIZE = 3
 DEFAULT_MEMORY_GB = 8

@@ -2,12 +2,21 @@
 
 from dataclasses import dataclass, field
 
+from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.errors import RefusedError
-from fedtsc_client.methods.catalogue import FAMILIES
+from fedtsc_client.methods.catalogue import COMPANIONS, FAMILIES
+from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.floors import Floor
 from fedtsc_client.methods.recipe import Recipe, disclosures_of
+from fedtsc_client.methods.release import Release
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.policy import limits
+from fedtsc_node.policy.small_classes import hold_back
+
+MODEL_WARNING = (
+    "An initiator that holds a list of candidate series can tell from the model which of them are in your "
+    "data, nearly without fail, and their labels too. `fedtsc data risk` measures this on your series."
+)
 
 
 @dataclass
@@ -19,6 +28,9 @@ class Terms:
     parties: list[str] = field(default_factory=list)
     # The companions reveal more, so they are allowed only by name.
     methods: list[str] = field(default_factory=lambda: list(FAMILIES))
+    release: str = Release.LABELS
+    # The cap on the labels of one job, or None for one that follows the set's size.
+    labels: int | None = None
     ask: bool = False
     # Class names to declare whether the set has them or not.
     classes: list[str] = field(default_factory=list)
@@ -58,12 +70,40 @@ class Terms:
                     f"{owner} refuses a job on {offer.dataset!r:.60} under its rule --{rule}: {reason}"
                 )
 
+    def label_cap(self, series: int) -> int:
+        """For a set of so many series."""
+        least, most = limits.DEFAULT_LABELS
+        return self.labels or min(max(2 * series, least), most)
+
+    def release_for(self, method: pb.Method) -> str:
+        """A companion has no labels to give. Allowing it by name is consent to what it opens."""
+        return Release.MODEL if Recipe(method).companion else self.release
+
+    def most_labels(self, method: pb.Method, series: int) -> int:
+        """0 if the job may release the model."""
+        return 0 if self.release_for(method) == Release.MODEL else self.label_cap(series)
+
+    def taking_part(self, data: LabelledSeries) -> tuple[LabelledSeries, list[str]]:
+        """The series that are in every job, whatever it asks for, and the classes held back.
+
+        The floor on classes protects weights. If no job can open any, it applies to the set as a whole.
+        """
+        opens_weights = self.release == Release.MODEL or not COMPANIONS.keys().isdisjoint(self.methods)
+        if opens_weights or len(data.values) < self.min_class_size:
+            return hold_back(data, self.min_class_size)
+        return data, []
+
     def forget(self, party: str) -> None:
         self.allowed.pop(party, None)
         self.parties = [name for name in self.parties if name != party]
 
 
-def in_plain_words(offer: pb.Offer) -> list[str]:
-    """What the job would reveal, and to whom."""
+def in_plain_words(offer: pb.Offer, release: str) -> list[str]:
+    """What the job could reveal, and to whom, given one owner's term. Another's may be stricter."""
     names = [member.name[:60] for member in offer.members[: limits.MOST_PARTIES]]
-    return [f"{', '.join(entry.audience(names))}: {entry.meaning}" for entry in disclosures_of(offer)]
+    possible = disclosures_of(offer, Release.LABELS)
+    if release == Release.MODEL:
+        possible += disclosures_of(offer, Release.MODEL)
+    return [
+        f"{', '.join(entry.audience(names))}: {entry.meaning}" for entry in Disclosure if entry in possible
+    ]

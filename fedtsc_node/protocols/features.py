@@ -1,6 +1,6 @@
 """What a family of features is given, and what it hands to a head."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ class Purpose(NamedTuple):
     for_trees: bool = False
     # Whether the head gets other features too.
     in_ensemble: bool = False
+    # Whether only labels are released. A family then makes no choice by the data, since all would see it.
+    blind: bool = False
 
 
 class FeatureBlock(NamedTuple):
@@ -53,3 +55,8 @@ def held_in_the_clear(session: Session, own_rows: np.ndarray) -> SplitMatrix:
 def shared_with_p0(session: Session, block: np.ndarray) -> SplitMatrix:
     """P0 has its own rows in the clear, and shares each partner's rows with that partner alone."""
     return SplitMatrix.by_rows(session.group, block, [slice(0, session.total), *session.spans[1:]], RING_BITS)
+
+
+def own_features(session: Session, blocks: Sequence[FeatureBlock]) -> np.ndarray:
+    """On P0, the rows of its own series."""
+    return np.hstack([block.matrix.own_share_of(session.spans[0]) for block in blocks]).view(np.int64)

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from fedtsc_client.data.labels import place_among
+from fedtsc_client.data.labels import find_all
 from fedtsc_client.data.series import LabelledSeries, padded, true_lengths
 from fedtsc_client.methods.recipe import Recipe
 from fedtsc_client.methods.sizes import pooled_classes
@@ -42,16 +42,21 @@ class Session:
         started: float | None = None,
     ) -> None:
         self.group = group
-        self.method, self.data = job.offer.method, data
-        self.recipe = Recipe(self.method)
+        self.recipe = Recipe.of_job(job)
+        self.method, self.data = self.recipe.method, data
         self.sizes = self.recipe.sizes(job)
         self.progress, self.pace, self.started = progress, Pace(), started or time.monotonic()
         # With NaN for gaps and padding, until the channels' centres are known.
         self.series = padded(data.values, self.sizes.length)
         self.lengths = true_lengths(self.series)
         classes = pooled_classes(job)
-        self.codes = np.array([place_among(label, classes) for label in data.classes])[data.codes]
+        # A series of a class that no party declared has a code past the last, and a row of zeros below.
+        places = find_all((label.name for label in data.classes), [label.name for label in classes])
+        self.codes = np.array([len(classes) if place is None else place for place in places])[data.codes]
         self.one_hot = (self.codes[:, None] == np.arange(len(classes))).astype(np.int64)
+        # How much each label counts, which rows are real series, and the numbers that P0 knows them by.
+        self.weights = np.ones(len(self.codes))
+        self.real_rows = self.row_names = np.arange(len(self.codes))
         self.counts, self.total = self.sizes.counts, self.sizes.total
         # Where each party's series stand among all of them.
         self.spans = [slice(*ends) for ends in pairwise(accumulate(self.counts, initial=0))]

@@ -3,6 +3,7 @@
 from fedtsc_client.methods.companions import anomaly, autoencoder, markov, multiview, timegan
 from fedtsc_client.methods.families import intervals, shapelets, words
 from fedtsc_client.methods.heads import forest, linear
+from fedtsc_client.methods.recipe import Recipe
 from fedtsc_node.companions import entry_points
 from fedtsc_node.contract import costs
 from fedtsc_node.protocols.forest.trees import fit_forest
@@ -30,3 +31,15 @@ COMPANIONS = (
     CompanionTrainer(markov.RECORD, entry_points.train_mixture),
 )
 RECORDS = {trainer.record for trainers in (FAMILIES, HEADS, COMPANIONS) for trainer in trainers}
+
+
+def families_of(recipe: Recipe) -> list[FamilyTrainer]:
+    return [trainer for trainer in FAMILIES if trainer.record in recipe.families]
+
+
+def head_of(recipe: Recipe) -> HeadTrainer:
+    return next(trainer for trainer in HEADS if trainer.record is recipe.head)
+
+
+def companion_of(recipe: Recipe) -> CompanionTrainer:
+    return next(trainer for trainer in COMPANIONS if trainer.record is recipe.companion)

@@ -4,12 +4,14 @@ import re
 from pathlib import Path
 
 
-def documented(*methods):
-    """The rows of the security page's table that apply to these methods."""
+def documented(*methods, release=None):
+    """The rows of the security page's table that apply to these methods, under this release."""
     page = (Path(__file__).parents[2] / "docs/security.md").read_text()
-    rows = re.findall(r"^\| ([\w ,-]+?) \| `(.+?)` \| (every party|P0) \|", page, re.MULTILINE)
+    rows = re.findall(r"^\| ([\w ,-]+?) \| (\w+) \| `(.+?)` \| (every party|P0) \|", page, re.MULTILINE)
     return {
-        (name, who) for applies, name, who in rows if not methods or set(applies.split(", ")) & set(methods)
+        (name, who)
+        for applies, under, name, who in rows
+        if not methods or (set(applies.split(", ")) & set(methods) and under in ("any", release))
     }
 
 

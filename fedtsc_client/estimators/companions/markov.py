@@ -121,7 +121,7 @@ class FedMarkovMixture(FederatedEstimator):
             raise DataError("states must be a list of events, and goes with a log given to fit")
         return None if X is None else LabelledSeries.of_events(Events(X), "P0", also), None
 
-    def _cautions(self, result: pb.FitResult) -> list[str]:
+    def _cautions(self, result: pb.FitResult, unlabelled: np.ndarray | None) -> list[str]:
         if len(self.report_.series) > 1 and not self._mixture.partner_pairs:
             return ["the partners added no counts; do two of them name events as P0 does?"]
         return []

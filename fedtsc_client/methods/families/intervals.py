@@ -7,6 +7,7 @@ from fedtsc_client.checks import one_of, real
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.records import FamilyRecord
 from fedtsc_client.methods.sizes import MOST_FEATURE_VALUES, Sizes
+from fedtsc_client.models.features.interval_waves import IntervalWaves
 from fedtsc_client.models.features.intervals import Intervals
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
@@ -26,13 +27,9 @@ def most_features(own: pb.IntervalParameters, total: int) -> int:
 
 class IntervalRecord(FamilyRecord):
     name, also_called = "intervals", ("interval",)
-    opens = (
-        Disclosure.CHANNEL_QUARTILES,
-        Disclosure.INTERVALS,
-        Disclosure.FEATURE_QUARTILES,
-        Disclosure.KEPT_FEATURES,
-    )
-    parts = (Intervals,)
+    opens = (Disclosure.CHANNEL_QUARTILES, Disclosure.INTERVALS, Disclosure.FEATURE_SPREADS)
+    opens_with_model = (Disclosure.KEPT_FEATURES,)
+    parts = (Intervals, IntervalWaves)
     suits_trees = True
 
     def usual(self) -> pb.Method:
@@ -43,7 +40,7 @@ class IntervalRecord(FamilyRecord):
 
     def columns(self, sizes: Sizes) -> int:
         own = sizes.method.intervals
-        return math.ceil(own.keep * most_features(own, sizes.total))
+        return math.ceil((1 if sizes.labels else own.keep) * most_features(own, sizes.total))
 
     def memory(self, sizes: Sizes, party: int) -> float:
         return 6 * sizes.counts[party] * self.columns(sizes)

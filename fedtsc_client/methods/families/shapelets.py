@@ -31,7 +31,8 @@ def parameters(
 
 class ShapeletRecord(FamilyRecord):
     name, also_called = "shapelets", ("shapelet",)
-    opens = (Disclosure.CHANNEL_QUARTILES, Disclosure.CANDIDATE_SHAPES, Disclosure.KEPT_CANDIDATES)
+    opens = (Disclosure.CHANNEL_QUARTILES, Disclosure.CANDIDATE_SHAPES)
+    opens_with_model = (Disclosure.KEPT_CANDIDATES,)
     parts = (Shapelets,)
     shared = suits_trees = True
 
@@ -43,7 +44,8 @@ class ShapeletRecord(FamilyRecord):
         parameters(own.candidates, own.kept, own.lengths)
 
     def columns(self, sizes: Sizes) -> int:
-        return sizes.method.shapelets.kept
+        own = sizes.method.shapelets
+        return own.candidates if sizes.labels else own.kept
 
     def limits(self, sizes: Sizes) -> Iterator[Limit]:
         candidates = sizes.method.shapelets.candidates

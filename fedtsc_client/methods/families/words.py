@@ -12,6 +12,7 @@ from fedtsc_client.models.features.words import Words
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 MOST_WORDS = 4096
+_MOST_CHANNELS_SEEN = 512
 _MOST_COUNTS = 1 << 29
 
 
@@ -32,10 +33,11 @@ def parameters(
 
 
 class Variant:
-    """The public settings of "dilated" or "paper"."""
+    """The public settings of "dilated" or "paper". A model that stays in shares is always "dilated"."""
 
-    def __init__(self, own: pb.WordParameters, channels: int) -> None:
-        self.supervised = own.variant == pb.WordParameters.PAPER
+    def __init__(self, sizes: Sizes) -> None:
+        own, channels = sizes.method.words, sizes.channels
+        self.supervised = own.variant == pb.WordParameters.PAPER and not sizes.labels
         self.letters, self.candidates, self.alphabet, self.bigram_slots = (
             (4, 12, 4, 256) if self.supervised else (6, 6, 2, 0)
         )
@@ -43,17 +45,17 @@ class Variant:
         self.words = self.alphabet**self.letters + self.bigram_slots
         default = max(16, 2 * channels) if self.supervised else max(64, min(4 * channels, 256), channels)
         self.windows = own.windows or default
+        if sizes.labels:
+            # No word is dropped, so it is the windows that bound the vocabulary.
+            self.windows = min(
+                self.windows, max(MOST_WORDS // self.words, min(channels, _MOST_CHANNELS_SEEN))
+            )
 
 
 class WordRecord(FamilyRecord):
     name, also_called = "words", ("weasel",)
-    opens = (
-        Disclosure.CHANNEL_QUARTILES,
-        Disclosure.WINDOWS,
-        Disclosure.COEFFICIENTS,
-        Disclosure.BREAKPOINTS,
-        Disclosure.KEPT_WORDS,
-    )
+    opens = (Disclosure.CHANNEL_QUARTILES, Disclosure.WINDOWS)
+    opens_with_model = (Disclosure.COEFFICIENTS, Disclosure.BREAKPOINTS, Disclosure.KEPT_WORDS)
     parts = (Words,)
 
     def usual(self) -> pb.Method:
@@ -69,7 +71,11 @@ class WordRecord(FamilyRecord):
         return cuts | {Floor.SUPPORT: own.min_support}
 
     def columns(self, sizes: Sizes) -> int:
-        return min(_possible_words(sizes), sizes.method.words.most)
+        possible = _possible_words(sizes)
+        return possible if sizes.labels else min(possible, sizes.method.words.most)
+
+    def suit_own_model(self, method: pb.Method, series: int) -> None:
+        method.words.min_support = max(1, min(method.words.min_support, series // 2))
 
     def limits(self, sizes: Sizes) -> Iterator[Limit]:
         possible, at_one_party = _possible_words(sizes), max(sizes.counts) * self.columns(sizes)
@@ -82,7 +88,7 @@ class WordRecord(FamilyRecord):
 
 
 def _possible_words(sizes: Sizes) -> int:
-    variant = Variant(sizes.method.words, sizes.channels)
+    variant = Variant(sizes)
     return variant.windows * variant.words
 
 

@@ -26,7 +26,7 @@ def parameters(steps: Any = None, penalty: Any = LEAST_PENALTY, damped: Any = 16
 
 class LinearRecord(HeadRecord):
     name = "linear"
-    opens = (Disclosure.WEIGHT_SCALES, Disclosure.WEIGHTS, Disclosure.INTERCEPTS)
+    opens_with_model = (Disclosure.WEIGHT_SCALES, Disclosure.WEIGHTS, Disclosure.INTERCEPTS)
     parts = (LinearHead,)
 
     def check(self, method: pb.Method) -> None:

@@ -24,6 +24,8 @@ class Features(Part):
     centres: np.ndarray
     spreads: np.ndarray
 
+    # The name of its record.
+    family: ClassVar[str]
     # Whether only the first samples of a series longer than the trained ones can be used.
     has_fixed_length: ClassVar[bool] = False
 
@@ -48,6 +50,14 @@ class Features(Part):
     def natural(self, feature: int, value: float) -> float:
         """A feature's value on the scale of its readings."""
         raise NotImplementedError
+
+    def condition(self, feature: int, threshold: float, reached: bool) -> str:
+        """In words, on the scale of the readings: the feature is at least the threshold, or under it."""
+        return f"{'≥' if reached else '<'} {self.natural(feature, threshold):.8g}"
+
+    def directions(self) -> np.ndarray:
+        """1 for each feature that rises with its reading, near P0's usual one, and −1 for each that falls."""
+        return np.ones(len(self))
 
     def locate(self, series: np.ndarray, feature: int, value: float) -> list[Mark]:
         """Where a feature of this value lies on one series, if anywhere."""

@@ -17,7 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fedtsc_client.models.features.base import Features, Mark
 from fedtsc_client.models.features.scaling import scaled_channels
 
-# A feature is counted in 1/96 of its pooled interquartile range, from its pooled median.
+# A feature is counted in 1/96 of its interquartile range, from its median.
 FEATURE_UNIT = 96
 _SMOOTHING = 5
 
@@ -102,25 +102,19 @@ class _Batch(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Intervals(Features):
-    kind = "intervals"
+class IntervalStatistics(Features):
+    """A subclass says how a statistic becomes a small whole number."""
+
+    family = "intervals"
     has_fixed_length = True
 
     specs: np.ndarray  # for each feature, the fields of Spec
-    medians: np.ndarray
-    ranges: np.ndarray
-    limit: np.ndarray  # features are held to ± this
-
-    def take(self, kept: np.ndarray) -> Self:
-        return replace(self, specs=self.specs[kept], medians=self.medians[kept], ranges=self.ranges[kept])
 
     def transform(self, series: np.ndarray) -> np.ndarray:
         return self.quantise(self.statistics(series))
 
     def quantise(self, statistics: np.ndarray) -> np.ndarray:
-        return np.rint(
-            np.clip((statistics - self.medians) * (FEATURE_UNIT / self.ranges), -self.limit, self.limit)
-        )
+        raise NotImplementedError
 
     def statistics(self, series: np.ndarray) -> np.ndarray:
         """On channels that are centred and scaled by their pooled quartiles."""
@@ -144,12 +138,9 @@ class Intervals(Features):
         scales, origins = self._units
         return self.statistics(series)[0] * scales + origins
 
-    def natural(self, feature: int, value: float) -> float:
+    def in_units(self, feature: int, statistic: float) -> float:
         scales, origins = self._units
-        return float(
-            (value * self.ranges[feature] / FEATURE_UNIT + self.medians[feature]) * scales[feature]
-            + origins[feature]
-        )
+        return float(statistic * scales[feature] + origins[feature])
 
     def locate(self, series: np.ndarray, feature: int, value: float) -> list[Mark]:
         channel, samples = self.home(feature)
@@ -186,6 +177,31 @@ class Intervals(Features):
                 _Batch(view, length, channels, starts, {s: np.array(w).T for s, w in wanted.items()})
             )
         return batches
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals(IntervalStatistics):
+    """Statistics scaled by their own quartiles."""
+
+    kind = "intervals"
+
+    medians: np.ndarray
+    ranges: np.ndarray
+    limit: np.ndarray  # features are held to ± this
+
+    def take(self, kept: np.ndarray) -> Self:
+        return replace(self, specs=self.specs[kept], medians=self.medians[kept], ranges=self.ranges[kept])
+
+    def shrunk(self, limit: int) -> Self:
+        return replace(self, ranges=self.ranges * self.limit / limit, limit=np.array(limit))
+
+    def quantise(self, statistics: np.ndarray) -> np.ndarray:
+        return np.rint(
+            np.clip((statistics - self.medians) * (FEATURE_UNIT / self.ranges), -self.limit, self.limit)
+        )
+
+    def natural(self, feature: int, value: float) -> float:
+        return self.in_units(feature, value * self.ranges[feature] / FEATURE_UNIT + self.medians[feature])
 
 
 def _statistic(

@@ -93,11 +93,11 @@ def standardise(distances: np.ndarray, offsets: np.ndarray, gains: np.ndarray) -
 class Shapelets(Features):
     """Pieces of P0's series. A feature is a series' standardised distance to one of them."""
 
-    kind = "shapelets"
+    kind = family = "shapelets"
 
     shapes: np.ndarray  # for each shapelet, the fields of WindowShape
     values: np.ndarray  # padded with zeros to the longest
-    origins: np.ndarray  # index of P0's series, and first sample
+    origins: np.ndarray  # P0's series, or −1 less the place of an unlabelled one; and first sample
     offsets: np.ndarray
     gains: np.ndarray
 
@@ -130,9 +130,8 @@ class Shapelets(Features):
                 f" in steps of {dilation}" if dilation > 1 else "",
             )
             samples = f"samples {start} to {start + (length - 1) * dilation}{steps}"
-            names.append(
-                f"distance to the {what} of training series {series}, {channels[channel]}, {samples}"
-            )
+            source = f"training series {series}" if series >= 0 else f"unlabelled series {-1 - series}"
+            names.append(f"distance to the {what} of {source}, {channels[channel]}, {samples}")
         return names
 
     def __len__(self) -> int:

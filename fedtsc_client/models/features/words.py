@@ -75,7 +75,7 @@ def weigh(counts: np.ndarray) -> np.ndarray:
 class Words(Features):
     """A word has one letter for each chosen coefficient: the number of its breakpoints that it reaches."""
 
-    kind = "words"
+    kind = family = "words"
 
     windows: np.ndarray  # for each window, the fields of Window
     coefficients: np.ndarray  # window, letter

@@ -14,6 +14,7 @@ the condition number public, and with it the momentum and every ring size.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,9 +33,13 @@ from fedtsc_node.protocols.session import Session
 
 _STEPS = 64
 _STEPS_WHEN_DAMPED = 24
+# With fewer series, P0 cannot damp all the strong directions.
+_SERIES_TO_DAMP = 64
 
 # Fractional bits of dual variables and margins, and magnitude bits of what the penalty bounds.
-_FRACTION = 8
+SCORE_FRACTION = _FRACTION = 8
+# Without the intercept, a score may be this many bits larger than a margin.
+_UNCENTRED_BITS = 8
 _DUAL_BITS = 13 + _FRACTION
 _WEIGHT_FRACTION = 12
 _WEIGHT_BITS = 14 + _WEIGHT_FRACTION
@@ -73,10 +78,29 @@ class _Problem:
 _Margins = Callable[[int], Callable[[Shared], Shared]]
 
 
+class SharedLinear(NamedTuple):
+    """A head that stays in shares. A row's log-odds are row·weights / 2^shift + intercepts.
+
+    They are in units of 2^-SCORE_FRACTION, and under 2^score_bits of those.
+    """
+
+    weights: Shared
+    intercepts: Shared
+    shift: int
+    score_bits: int
+
+
 def fit_linear(session: Session, blocks: Sequence[FeatureBlock]) -> LinearHead | None:
-    row_norm = math.hypot(*(block.row_norm for block in blocks))
-    row_error = math.hypot(*(block.row_error for block in blocks))
-    return fit_logistic(session, JoinedMatrix([block.matrix for block in blocks]), row_norm, row_error)
+    return fit_logistic(session, *_joined(blocks))
+
+
+def fit_in_shares(session: Session, blocks: Sequence[FeatureBlock]) -> SharedLinear:
+    """The same head, with nothing opened."""
+    problem, weights, mean_margins = _solve(session, *_joined(blocks))
+    shift = _WEIGHT_FRACTION + problem.norm_bits - _FRACTION
+    score_bits = problem.margin_bits + _FRACTION + _UNCENTRED_BITS
+    offsets = mean(truncate(problem.features @ weights, shift), 0, score_bits)
+    return SharedLinear(weights, mean_margins - offsets, shift, score_bits + 1)
 
 
 def fit_logistic(
@@ -86,6 +110,19 @@ def fit_logistic(
 
     On P0, `row_error` is the usual norm of the rounding error in a partner's row.
     """
+    return _release(*_solve(session, features, row_norm, row_error))
+
+
+def _joined(blocks: Sequence[FeatureBlock]) -> tuple[JoinedMatrix, float, float]:
+    row_norm = math.hypot(*(block.row_norm for block in blocks))
+    row_error = math.hypot(*(block.row_error for block in blocks))
+    return JoinedMatrix([block.matrix for block in blocks]), row_norm, row_error
+
+
+def _solve(
+    session: Session, features: JoinedMatrix, row_norm: float, row_error: float
+) -> tuple[_Problem, Shared, Shared]:
+    """Also the weights, and the mean of the series' margins."""
     session.progress("preparing the head", 0)
     rows, columns = features.shape
     penalty = round(session.method.linear.penalty * 2**_PENALTY_FRACTION) / 2**_PENALTY_FRACTION
@@ -107,9 +144,15 @@ def fit_logistic(
     step, margins = (_gram_solver if gram_is_cheaper(session, columns) else _feature_solver)(problem)
     duals = _descend(problem, margins)
 
-    session.progress("releasing the model", 0)
     average = mean(duals, 0, _DUAL_BITS)
     weights = problem.whitening(_weights(problem, features.T @ (duals - average), lambda x: scaled(x, step)))
+    return problem, weights, 4 * average[0]
+
+
+def _release(problem: _Problem, weights: Shared, mean_margins: Shared) -> LinearHead | None:
+    session, features, norm_bits = problem.session, problem.features, problem.norm_bits
+    session.progress("releasing the model", 0)
+    rows, columns = features.shape
     rounded_weights = release_rounded(weights, _WEIGHT_BITS, Disclosure.WEIGHTS)
     # The intercept suits the weights that P0 got: over many features, their rounding adds up.
     released = rounded_weights.astype(np.int64) if session.group.leads else np.zeros(weights.shape, np.int64)
@@ -118,7 +161,7 @@ def fit_logistic(
     means = truncate(totals * round(2**36 / rows), 36 - _FRACTION, WIDEST_RING)
     offsets = truncate((by_p0 @ means)[:, 0], _WEIGHT_FRACTION + norm_bits, RING_BITS)
     rounded_intercepts = release_rounded(
-        4 * average[0] - offsets, margin_bits + _FRACTION + 8, Disclosure.INTERCEPTS
+        mean_margins - offsets, problem.margin_bits + _FRACTION + _UNCENTRED_BITS, Disclosure.INTERCEPTS
     )
     if not session.group.leads:
         return None
@@ -128,17 +171,27 @@ def fit_logistic(
 
 
 def step_count(session: Session) -> int:
-    return session.method.linear.steps or (_STEPS_WHEN_DAMPED if _is_damped(session) else _STEPS)
+    usual = usual_steps(session.counts[0])
+    steps = session.method.linear.steps or usual
+    # More steps fit each series more closely, which its label would show.
+    return min(steps, usual) if session.sizes.labels else steps
 
 
-def _is_damped(session: Session) -> bool:
-    """Whether P0 has enough series to damp the strong directions."""
-    return session.counts[0] >= 64
+def usual_steps(series_at_p0: int) -> int:
+    return _STEPS_WHEN_DAMPED if series_at_p0 >= _SERIES_TO_DAMP else _STEPS
+
+
+def momenta(steps: int, series_at_p0: int, penalty: float) -> list[float]:
+    most = (1 - math.sqrt(penalty)) / (1 + math.sqrt(penalty))
+    # A short, damped run gets further if its momentum builds up sooner. Any other settles better if not.
+    lag = 1 if series_at_p0 >= _SERIES_TO_DAMP and steps <= _STEPS_WHEN_DAMPED else 3
+    return [min(step / (step + lag), most) for step in range(steps)]
 
 
 def _most_steps(session: Session) -> int:
     """Time that a contract kept back and did not need goes into more steps."""
-    return step_count(session) * (3 if session.pace.binds and not session.method.linear.steps else 1)
+    is_open = not (session.method.linear.steps or session.sizes.labels)
+    return step_count(session) * (3 if session.pace.binds and is_open else 1)
 
 
 def model_count(session: Session) -> int:
@@ -147,25 +200,34 @@ def model_count(session: Session) -> int:
 
 def _descend(problem: _Problem, margins_for: _Margins) -> Shared:
     session = problem.session
-    targets = session.in_own_rows(session.one_hot[:, -model_count(session) :])
+    targets = session.in_own_rows(_targets(session))
     ahead = duals = Shared.public(session.group, 0 * targets, RING_BITS)
-    scaled_targets = Shared.sum_of(session.group, targets << _FRACTION, RING_BITS)
-    most_momentum = (1 - math.sqrt(problem.penalty)) / (1 + math.sqrt(problem.penalty))
+    scaled_targets = Shared.sum_of(session.group, targets, RING_BITS)
     keep = round((1 - problem.penalty) * 2**_PENALTY_FRACTION)
+    # Only a party by itself weighs its series unequally.
+    weights = np.ones((1, 1)) if session.group.peers else session.weights[:, None]
+    weights = np.rint(weights * 2**_PENALTY_FRACTION).astype(np.int64)
     steps = _most_steps(session)
-    # A short, damped run gets further if its momentum builds up sooner. Any other settles better if not.
-    lag = 1 if _is_damped(session) and steps <= _STEPS_WHEN_DAMPED else 3
+    schedule = momenta(steps, session.counts[0], problem.penalty)
 
     for batch in session.pace.batches(steps):
         margins = margins_for(len(batch))
         for step in batch:
             session.progress("training the head", step / steps)
             residuals = scaled_targets - _sigmoid(margins(ahead), problem.margin_bits)
-            previous, duals = duals, ahead * keep + residuals * (1 << _PENALTY_FRACTION)
-            momentum = round(min(step / (step + lag), most_momentum) * 2**_MOMENTUM_FRACTION)
+            previous, duals = duals, ahead * keep + residuals * weights
+            momentum = round(schedule[step] * 2**_MOMENTUM_FRACTION)
             ahead = duals * (1 << _MOMENTUM_FRACTION) + (duals - previous) * momentum
             ahead = truncate(ahead, _PENALTY_FRACTION + _MOMENTUM_FRACTION)
     return truncate(duals, _PENALTY_FRACTION)
+
+
+def _targets(session: Session) -> np.ndarray:
+    """A series of none of the classes counts against each. Where there are two, it lies halfway."""
+    one_hot = session.one_hot
+    if model_count(session) == 1:
+        return (1 + one_hot[:, 1:] - one_hot[:, :1]) << (_FRACTION - 1)
+    return one_hot << _FRACTION
 
 
 def _sigmoid(margins: Shared, margin_bits: int) -> Shared:
@@ -248,7 +310,11 @@ def _feature_solver(problem: _Problem) -> tuple[Shared, _Margins]:
                 problem, gather(duals - average), lambda x: scale(x.reshape(1, -1)).reshape(*x.shape)
             )
             uncentred = truncate(spread(whiten(weights)), _WEIGHT_FRACTION + problem.norm_bits - _FRACTION)
-            return uncentred - mean(uncentred, 0, problem.margin_bits + _FRACTION + 8) + 4 * average
+            return (
+                uncentred
+                - mean(uncentred, 0, problem.margin_bits + _FRACTION + _UNCENTRED_BITS)
+                + 4 * average
+            )
 
         return margins
 

@@ -21,13 +21,20 @@ _SERIES_PER_DIRECTION = 4
 _MOST_ROWS = 512
 
 
-def direction_count(session: Session, columns: int) -> int:
-    return min(session.method.linear.damped, min(session.counts[0], columns) // _SERIES_PER_DIRECTION)
+def damping(own: np.ndarray, most: int) -> np.ndarray:
+    """A, as real numbers, for rows that are exact."""
+    count = _direction_count(most, *own.shape)
+    return _directions(own, count, 0) / 2**_FRACTION if count else np.zeros((own.shape[1], 0))
+
+
+def _direction_count(most: int, series_at_p0: int, columns: int) -> int:
+    return min(most, min(series_at_p0, columns) // _SERIES_PER_DIRECTION)
 
 
 class Whitening:
     def __init__(self, session: Session, features: JoinedMatrix, row_error: float) -> None:
-        self._features, self._count = features, direction_count(session, features.shape[1])
+        self._features = features
+        self._count = _direction_count(session.method.linear.damped, session.counts[0], features.shape[1])
         directions = np.zeros((features.shape[1], self._count), np.int64)
         if session.group.leads and self._count:
             directions = _directions(

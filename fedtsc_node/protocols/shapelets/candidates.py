@@ -39,18 +39,19 @@ def plan_groups(session: Session) -> list[tuple[plain.WindowShape, int]]:
 def draw_candidates(
     session: Session, groups: list[tuple[plain.WindowShape, int]], windows: plain.Windows
 ) -> tuple[plain.Shapelets, list[np.ndarray], np.ndarray]:
-    """Windows of P0's series, each class as often as any other.
+    """Windows of P0's real series, each class as often as any other.
 
     Returns their bank, their values by group, and P0's own distances to them.
     """
-    rng, chances = session.private_rng, 1 / np.bincount(session.codes)[session.codes]
+    rng, codes = session.private_rng, session.codes[session.real_rows]
+    chances = 1 / np.bincount(codes)[codes]
     values, origins = [], []
     for shape, count in groups:
-        rows = rng.choice(len(chances), count, p=chances / chances.sum())
-        origins.append(
-            np.column_stack([rows, rng.integers(np.maximum(1, shape.count(0) + session.lengths[rows]))])
-        )
-        pieces = [windows.matrix(shape, slice(row, row + 1))[:-2, 0, start] for row, start in origins[-1]]
+        rows = rng.choice(session.real_rows, count, p=chances / chances.sum())
+        starts = rng.integers(np.maximum(1, shape.count(0) + session.lengths[rows]))
+        origins.append(np.column_stack([session.row_names[rows], starts]))
+        places = zip(rows, starts, strict=True)
+        pieces = [windows.matrix(shape, slice(row, row + 1))[:-2, 0, start] for row, start in places]
         values.append(np.array(pieces, np.int16))
     distances = np.hstack([windows.least_distances(g[0], own) for g, own in zip(groups, values, strict=True)])
     longest = max(session.method.shapelets.lengths)

@@ -22,16 +22,21 @@ from fedtsc_node.protocols.statistics.quartiles import Scales
 
 def shapelet_features(session: Session, scales: Scales, purpose: Purpose) -> FeatureBlock:
     """The kept features of every series, and on P0 their shapelets."""
-    features, bank = candidate_features(session, scales)
-    session.progress("shapelet selection", 0)
-    parameters = session.method.shapelets
-    count = math.ceil(parameters.kept * features.shape[1] / parameters.candidates)
-    kept = reveal(top_k(feature_scores(session, features), count, SCORE_BITS), Disclosure.KEPT_CANDIDATES)
-    matrix, bank = shared_with_p0(session, features.block[:, kept]), bank.take(kept) if bank else None
+    matrix, bank = candidate_features(session, scales)
+    if not purpose.blind:
+        session.progress("shapelet selection", 0)
+        parameters = session.method.shapelets
+        count = math.ceil(parameters.kept * matrix.shape[1] / parameters.candidates)
+        kept = reveal(top_k(feature_scores(session, matrix), count, SCORE_BITS), Disclosure.KEPT_CANDIDATES)
+        matrix, bank = shared_with_p0(session, matrix.block[:, kept]), bank.take(kept) if bank else None
     # A shared distance is off by about a unit, which each gain magnifies.
     error = float(np.linalg.norm(bank.gains)) / 2**plain.GAIN_SHIFT if bank and session.group.peers else 0
     return FeatureBlock(
-        matrix, bank, plain.FEATURE_LIMIT * math.sqrt(count), error, lambda: draw_thresholds(session, matrix)
+        matrix,
+        bank,
+        plain.FEATURE_LIMIT * math.sqrt(matrix.shape[1]),
+        error,
+        lambda: draw_thresholds(session, matrix),
     )
 
 

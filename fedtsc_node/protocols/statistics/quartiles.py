@@ -15,15 +15,11 @@ from fedtsc_node.mpc.products import both
 from fedtsc_node.mpc.shared import Shared, SharedBits
 from fedtsc_node.protocols.session import Session
 
-# Bisection stops when the outer quartiles are this many cells apart, or after the lattice's last step.
+# Bisection stops when the outer quartiles are this many cells apart, or after the last step.
 _CELLS_APART = 8
-
-
-class Lattice(NamedTuple):
-    """Finds values from 2^-2^(exponent_bits − 1) up to its reciprocal, to at most `steps` bits."""
-
-    exponent_bits: int
-    steps: int
+_STEPS = 48
+# Values from 2^-512 up to 2^512 are found.
+_EXPONENT_BITS = 10
 
 
 class Scales(NamedTuple):
@@ -33,12 +29,7 @@ class Scales(NamedTuple):
     spreads: np.ndarray
 
 
-ANY_UNITS = Lattice(exponent_bits=10, steps=48)
-
-
-def pooled_quartiles(
-    group: Group, values: np.ndarray, most_rows: int, disclosure: Disclosure, lattice: Lattice = ANY_UNITS
-) -> np.ndarray:
+def pooled_quartiles(group: Group, values: np.ndarray, most_rows: int, disclosure: Disclosure) -> np.ndarray:
     """The middles of the cells that hold each column's three quartiles. NaN is left out."""
     present = np.count_nonzero(~np.isnan(values), axis=0)
     columns = np.arange(values.shape[1])
@@ -50,15 +41,15 @@ def pooled_quartiles(
         return at_least(Shared.sum_of(group, excess, most_rows.bit_length() + 3), [0])[0]
 
     # The greatest exponent e for which the quartiles do not all lie within ±2^e.
-    exponents = np.full(len(columns), -(1 << (lattice.exponent_bits - 1)))
-    for bit in reversed(range(lattice.exponent_bits)):
+    exponents = np.full(len(columns), -(1 << (_EXPONENT_BITS - 1)))
+    for bit in reversed(range(_EXPONENT_BITS)):
         bound = np.ldexp(1.0, exponents + (1 << bit))
         below = lies_below([1, 3], np.array([-bound, bound]), columns)
         exponents += ~reveal(both(~below[:1], below[1:]), disclosure)[0] << bit
 
     widths = np.ldexp(4.0, exponents)
     starts = np.tile(-widths / 2, (3, 1))
-    for _ in range(lattice.steps):
+    for _ in range(_STEPS):
         active = np.flatnonzero(starts[2] - starts[0] < _CELLS_APART * widths)
         if not len(active):
             break

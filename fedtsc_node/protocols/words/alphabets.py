@@ -3,7 +3,7 @@
 import numpy as np
 
 from fedtsc_client.methods.disclosures import Disclosure
-from fedtsc_client.models.features.words import BREAKPOINTS
+from fedtsc_client.models.features.words import BREAKPOINTS, Window
 from fedtsc_node.mpc.comparison import at_least
 from fedtsc_node.mpc.opening import reveal
 from fedtsc_node.mpc.products import to_integers
@@ -16,6 +16,11 @@ from fedtsc_node.protocols.words.entropy import best_cut
 _CELLS = len(BREAKPOINTS) + 1
 _ANOVA_BITS = 18
 LEVELS = 64
+# Usual quartiles of a window's mean, and of its coefficients of each frequency, where it has unit variance.
+_USUAL_QUARTILES = np.array([0.6, 0.1, 0.06, 0.04])
+# An unnormalised window of levels or of differences has about this deviation, give or take the octaves.
+_USUAL_DEVIATIONS = (0.5, 0.1)
+_OCTAVES = 1.5
 
 
 def histograms(spectra: np.ndarray, codes: np.ndarray, classes: int) -> np.ndarray:
@@ -27,6 +32,17 @@ def histograms(spectra: np.ndarray, codes: np.ndarray, classes: int) -> np.ndarr
         (cells * classes + codes[:, None, None]).ravel(), minlength=spectra.shape[1] * _CELLS * classes
     )
     return counts.reshape(-1, _CELLS, classes)
+
+
+def public_alphabets(session: Session, windows: list[Window], letters: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each window's lowest coefficients, and for each a cut that follows from the public seed alone."""
+    _, lengths, _, differenced, normalised = np.array(windows).T[..., None]
+    coefficients, rng = np.arange(letters) % lengths, session.public_rng
+    deviations = np.take(_USUAL_DEVIATIONS, differenced) * 2 ** rng.uniform(
+        -_OCTAVES, _OCTAVES, lengths.shape
+    )
+    quartiles = _USUAL_QUARTILES[(coefficients + 1) // 2] * np.where(normalised, 1, deviations)
+    return coefficients, (quartiles * rng.uniform(-1, 1, quartiles.shape))[..., None]
 
 
 def choose_coefficients(

@@ -50,14 +50,17 @@ def word_features(session: Session, scales: Scales, purpose: Purpose) -> Feature
     """The kept words' features in each party's series, and their description, which every party knows."""
     from scipy import sparse
 
-    variant = Variant(session.method.words, session.series.shape[1])
+    variant = Variant(session.sizes)
     planned, spectra = plan_windows(session, variant), Spectra(session.series, *scales)
     parts, tables, levels = [], [], _QuantileLevels()
     for batch in session.pace.batches(len(planned)):
         session.progress("words", batch.start / len(planned))
         windows = planned[batch.start : batch.stop]
         reveal_public(session.group.ledger, Disclosure.WINDOWS, len(windows))
-        parts.append((np.array(windows), *_alphabets(session, variant, spectra, windows, levels)))
+        if purpose.blind:
+            parts.append((np.array(windows), *alphabets.public_alphabets(session, windows, variant.letters)))
+        else:
+            parts.append((np.array(windows), *_alphabets(session, variant, spectra, windows, levels)))
         batch_words = Words(*scales, *parts[-1], np.array(variant.bigram_slots), np.empty(0))
         tables.append(sparse.csc_array(in_blocks(batch_words.counts, session.series)))
 
@@ -67,7 +70,7 @@ def word_features(session: Session, scales: Scales, purpose: Purpose) -> Feature
     series_with = np.diff(counts.indptr)
     counts.data[np.repeat(series_with == 1, series_with)] = 0
     counts.eliminate_zeros()
-    kept = choose_words(session, counts)
+    kept = np.ones(counts.shape[1], bool) if purpose.blind else choose_words(session, counts)
     shapes, coefficients, breakpoints = map(np.concatenate, zip(*parts, strict=True))
     part = Words(
         *scales,

@@ -72,3 +72,18 @@ def test_a_limit_that_is_too_short_says_how_long_is_needed_and_a_generous_one_ch
         with pytest.raises(DataError, match=r"too short for any model: .* needs about [\d.]+ seconds"):
             model.fit()
         assert len(model.set_params(time_limit=3600).fit().feature_names_) == 48
+
+
+def test_p0_s_own_training_is_inside_the_contract(pair, monkeypatch):
+    limits, batches = [], Contract.batches
+
+    def noted(self, *arguments):
+        limits.append((self._group.size, self.limit, self._started))
+        return batches(self, *arguments)
+
+    monkeypatch.setattr(Contract, "batches", noted)
+    method = FedIntervalClassifier(n_estimators=5, time_limit=1000).method()
+    pair.run_job(train, dealt(*planted(20, 0), 2), method, labels=8)
+    assert {entry[:2] for entry in limits} == {(2, 800), (1, 1000)}
+    assert limits[-1][0] == 1
+    assert limits[-1][2] in [started for size, _, started in limits if size == 2]

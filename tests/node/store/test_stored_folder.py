@@ -37,10 +37,12 @@ def test_its_series_terms_jobs_and_model_open_whole(plant):
     assert_array_equal(datasets.load("strict").codes, y)
     for name in datasets.names():
         written = json.loads((STORED / f"node-1/datasets/{name}/terms.json").read_text())
+        assert datasets.terms(name).release == "labels"
         assert vars(datasets.terms(name)).items() >= written.items()
     assert json.loads(fedtsc("jobs", "list", plant.folder, "--json")) == EXPECTED["jobs"]
     assert "feature quartiles" in fedtsc("jobs", "show", plant.folder, EXPECTED["job"])
     model = load_model(connect(plant.folder).model_path(EXPECTED["job"]))
+    assert model.report_.release == "model"
     assert_allclose(model.predict_proba(EXPECTED["series"]), EXPECTED["probabilities"])
 
 
@@ -51,7 +53,8 @@ def test_it_serves_new_jobs_and_remembers_the_old_ones(plant, tmp_path, monkeypa
     plant.start()
     north.start()
     try:
-        assert north.fit().report_.series == {"north": 8, "plant": 10}
+        report = north.fit().report_
+        assert (report.series, report.release) == ({"north": 8, "plant": 10}, "labels")
         assert "north (2 of 1000 jobs used)" in fedtsc("data", "list", plant.folder)
         monkeypatch.setattr(os, "urandom", lambda size: bytes.fromhex(EXPECTED["job"]))
         with pytest.raises(RefusedError, match="plant has seen or cancelled that job already"):

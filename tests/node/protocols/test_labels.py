@@ -1,0 +1,129 @@
+"""The step that releases only labels, against the released head and the noise's own distribution."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import norm
+
+from fedtsc_client import FedIntervalClassifier, FedShapeletClassifier
+from fedtsc_client.methods.catalogue import decode_part
+from fedtsc_client.methods.heads import linear
+from fedtsc_client.models.features.interval_waves import IntervalWaves
+from fedtsc_client.models.features.intervals import Spec, Statistic
+from fedtsc_client.models.features.shapelets import Windows, WindowShape
+from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.mpc.shared import Shared
+from fedtsc_node.protocols.features import FeatureBlock, held_in_the_clear
+from fedtsc_node.protocols.labels.answers import NOISE_DEVIATION, noisy_labels
+from fedtsc_node.protocols.labels.variations import variations
+from fedtsc_node.protocols.linear import logistic
+from fedtsc_node.protocols.statistics.spreads import pooled_spreads
+from fedtsc_node.training.pipeline import train
+
+from support.parties import combine
+from support.samples import dealt, planted
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_head_in_shares_is_the_released_head(parties, classes):
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % classes
+    X = (rng.normal(0, 15, (60, 20)) + rng.normal(0, 8, (classes, 20))[y] + 70).clip(-127, 127).astype(int)
+
+    def protocol(session):
+        matrix = held_in_the_clear(session, X[session.spans[session.group.me]])
+        blocks = [FeatureBlock(matrix, None, 127 * 20**0.5)]
+        return logistic.fit_in_shares(session, blocks), logistic.fit_linear(session, blocks)
+
+    method = pb.Method(linear=linear.parameters(8, 2**-7))
+    shared, heads = zip(*parties.run_job(protocol, dealt(X, y, parties.size), method), strict=True)
+    weights, intercepts = combine([s.weights for s in shared]), combine([s.intercepts for s in shared])
+    scores = (X @ weights / 2 ** shared[0].shift + intercepts) / 2**logistic.SCORE_FRACTION
+    # The released intercept is rounded to 8 bits, and is large here.
+    assert_allclose(scores, X @ heads[0].weights + heads[0].intercepts, atol=0.3)
+    assert np.abs(scores).max() > 2
+
+
+def labels_of(parties, weights, rows):
+    """For a model whose log-odds are rows·weights / 16."""
+
+    def protocol(group):
+        shared = Shared.public(group, np.array(weights) << 16, 48)
+        model = logistic.SharedLinear(shared, shared[0] * 0, 12, 28)
+        return noisy_labels(model, rows * group.leads)
+
+    own, *partners = parties.run(protocol)
+    assert all(answers.size == 0 for answers in partners)
+    return own
+
+
+def test_a_label_is_flipped_as_often_as_the_noise_says(parties):
+    log_odds = np.array([-4, -1, 0, 0.5, 2])
+    labels = labels_of(parties, [[1]], np.repeat(16 * log_odds, 1500).astype(int)[:, None])
+    expected = norm.cdf(2 * log_odds / (2**0.5 * NOISE_DEVIATION))
+    assert_allclose(labels.reshape(5, -1).mean(axis=1), expected, atol=0.08)
+
+
+def test_clear_cases_get_their_class_at_extreme_scores(parties):
+    classes = np.arange(256)
+    weights = (2 * np.eye(256, dtype=int) - 1) * 100_000
+    assert_array_equal(labels_of(parties, weights, 127 * np.eye(256, dtype=int)[classes[::8]]), classes[::8])
+
+
+def test_one_spread_is_opened_for_each_kind_and_it_is_coarse(parties):
+    kinds = np.repeat([0, 1, 2, 3], 9)
+    values = np.random.default_rng(0).normal(size=(400, 36)) * np.array([1, 2**-7.5, 2**9, 0])[kinds]
+    # Neither the features' places nor a few that never vary should matter.
+    values += np.arange(36)
+    values[:, :3] = 5
+
+    def protocol(session):
+        return pooled_spreads(session, values[session.spans[session.group.me]], kinds)
+
+    for spreads in parties.run_job(protocol, dealt(values, np.arange(400) % 2, parties.size)):
+        assert_allclose(np.log2(spreads), [0, -7.5, 9, -20])
+
+
+def test_a_rule_on_a_wave_names_the_readings_that_reach_its_threshold():
+    specs, one = np.array([Spec(0, 0, 0, 1, Statistic.MEAN)]), np.ones(1)
+    waves = IntervalWaves(100 * one, 10 * one, specs, 4 * one, 0.25 * one, 6.5 * one, np.array(96))
+    assert waves.condition(0, 48, True) == "within 165 to 175, repeated every 40"
+    readings = np.array([164, 166, 174, 176, 206])[:, None, None]
+    assert (waves.transform(readings)[:, 0] >= 48).tolist() == [False, True, True, False, True]
+    assert waves.directions() == [1]
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (1, 2, 2), (5, 3, 40)])
+def test_variations_follow_the_series_units(shape):
+    X, codes = np.random.default_rng(0).normal(size=shape), 2 * (np.arange(shape[0]) % 2)
+    plain, moved = (variations(Z, codes, 50, np.random.default_rng(1)) for Z in (X, 1e6 * X - 3e9))
+    assert plain.shape == (50, *shape[1:])
+    assert_allclose((moved + 3e9) / 1e6, plain, atol=1e-6)
+
+
+def test_shapelets_come_only_from_real_series_and_never_from_padding(pair):
+    (X, y), unlabelled = planted(24, 0), planted(6, 1)[0]
+    unlabelled[:, :, 30:] = np.nan
+    method = FedShapeletClassifier(n_candidates=64, shapelet_lengths=[5], n_steps=4).method()
+    result = pair.run_job(lambda s: train(s, unlabelled), dealt(X, y, 2), method, labels=58, unlabelled=6)[0]
+    bank = decode_part(result.features[0])
+    assert (sorted(result.asked)[-7:], len(result.answers)) == ([-1, *range(6)], 40)
+    assert -6 <= bank.origins[:, 0].min() < 0 <= bank.origins[:, 0].max() < 12
+    for fields, values, (row, start) in zip(bank.shapes.tolist(), bank.values, bank.origins, strict=True):
+        shape = WindowShape(*fields)
+        if row < 0:
+            assert start < max(1, shape.count(30))
+        else:
+            window = Windows(X[row : row + 1], bank.centres, bank.spreads).matrix(shape)[:-2, 0, start]
+            assert_array_equal(values, window)
+
+
+def test_the_joint_model_takes_no_more_steps_than_usual(pair):
+    method = FedIntervalClassifier(head="linear", n_steps=5000).method()
+    method.linear.damped = 64
+
+    def settings(session):
+        return logistic.step_count(session), session.method.linear.damped
+
+    assert pair.run_job(settings, dealt(*planted(8, 0), 2), method, labels=9)[0] == (64, 16)
+    assert pair.run_job(settings, dealt(*planted(8, 0), 2), method)[0] == (5000, 64)
