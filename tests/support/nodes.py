@@ -109,13 +109,13 @@ class Node:
 
 @contextmanager
 def federation(root, inbound=(True, True, True), env=None):
-    """plant, north and south, who all let plant and north train on "vibration"."""
+    """plant, north and south, who all let plant and north train on "vibration", and release the model."""
     nodes = [Node(root, *both) for both in zip(("plant", "north", "south"), inbound, strict=True)]
     try:
         for index, node in enumerate(nodes):
             node.trust(*(other for other in nodes if other is not node))
             terms = ("--allow", "plant", "--allow", "north", "--with", "south", "--jobs", 1000)
-            node.register("vibration", planted(10, index), *terms)
+            node.register("vibration", planted(10, index), *terms, "--release", "model")
             node.start(env)
         yield nodes
     finally:

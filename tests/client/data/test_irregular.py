@@ -72,8 +72,8 @@ def test_gaps_become_lines_and_an_absent_channel_its_centre():
     assert completed(series, np.array([0, 7])).tolist() == [[[1, 1, 2, 3, 3], [7] * 5]]
 
 
-def fit(partner, own, **options):
-    with LocalFederation({"north": partner}, **options) as federation:
+def fit(partner, own, release="model", **options):
+    with LocalFederation({"north": partner}, release=release, **options) as federation:
         return FedShapeletClassifier(federation, **QUICK).fit(*own)
 
 
@@ -108,6 +108,12 @@ def test_a_held_back_class_does_not_change_whether_the_lists_overlap():
         pytest.raises(DataError, match=r"north has \['bad', 'good'\]"),
     ):
         fit(theirs, own)
+
+
+def test_a_small_class_that_takes_part_does_not_change_whether_the_lists_overlap():
+    theirs = (planted(9, 1)[0], ["good", "bad"] * 4 + ["rare"])
+    with pytest.raises(DataError, match=r"north has \['bad', 'good'\]"):
+        fit(theirs, relabelled(planted(6, 0), ["rare", "other"]), release="labels")
 
 
 def test_named_channels_are_put_in_p0_s_order():

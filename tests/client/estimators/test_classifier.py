@@ -28,14 +28,14 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def fit(partners, X, y, **parameters):
-    with LocalFederation(partners) as federation:
+    with LocalFederation(partners, release="model") as federation:
         return FedShapeletClassifier(federation, **QUICK | parameters).fit(X, y)
 
 
 @pytest.fixture(scope="module")
 def federation():
     partners = {"north": planted(12, 1, (0, 1)), "south": planted(12, 2, (1, 2))}
-    with LocalFederation(partners, own=planted(8, 0)) as federation:
+    with LocalFederation(partners, own=planted(8, 0), release="model") as federation:
         yield federation
 
 
@@ -85,7 +85,9 @@ def test_the_documented_table_lists_every_possible_opening():
     ],
 )
 def test_the_ledger_equals_the_documented_table(federation, estimator, rows):
-    assert ledger(estimator.set_params(federation=federation).fit()) == documented("any job", *rows)
+    assert ledger(estimator.set_params(federation=federation).fit()) == documented(
+        "any job", *rows, release="model"
+    )
 
 
 def test_fit_without_arrays_uses_the_registered_set(federation):

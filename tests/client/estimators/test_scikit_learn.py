@@ -23,7 +23,7 @@ from support.samples import QUICK, planted
 
 @pytest.fixture(scope="module")
 def federation():
-    with LocalFederation({"north": planted(12, 1)}) as federation:
+    with LocalFederation({"north": planted(12, 1)}, release="model") as federation:
         yield federation
 
 

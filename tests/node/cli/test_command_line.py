@@ -40,7 +40,9 @@ def files(tmp_path_factory):
         folder / "alone",
         "--json",
     )
-    summary = json.loads(fedtsc("fit", write(folder / "own.csv", 6, 0), *options, *SMALL))
+    summary = json.loads(
+        fedtsc("fit", write(folder / "own.csv", 6, 0), *options, *SMALL, "--release", "model")
+    )
     assert summary["series"] == {"P0": 6, "north": 20}
     write(folder / "test.csv", 20, 9)
     return folder
@@ -68,6 +70,28 @@ def test_evaluate_and_explain(files):
     assert "low speaks for" in fedtsc("explain", files / "model")
 
 
+def test_fit_with_unlabelled_series_whose_columns_are_in_another_order(files, tmp_path):
+    spare, labels = (
+        write(tmp_path / "spare.csv", 10, 5, ("id", "time", "temp", "flow")),
+        tmp_path / "labels.csv",
+    )
+    options = (
+        "fit",
+        files / "own.csv",
+        "--partner",
+        f"north={files / 'north.csv'}",
+        "-o",
+        tmp_path / "m",
+        *SMALL,
+    )
+    assert "Release: labels" in fedtsc(*options, "--unlabelled", spare, "--transduction", labels)
+    table = pd.read_csv(labels)
+    assert table["by the joint model"].all()
+    assert (table.label == ["'" + NAMES[0], "ok"] * 5).sum() >= 7
+    assert "Release: model" in fedtsc(*options, "--release", "model")
+    assert "needs --unlabelled" in fedtsc(*options, "--transduction", labels, exit_code=2)
+
+
 def test_exit_codes(files, tmp_path):
     model, test = files / "model", files / "test.csv"
     assert "either --node" in fedtsc("fit", "-o", tmp_path / "m", exit_code=2)
@@ -91,9 +115,10 @@ def test_exit_codes(files, tmp_path):
 
 def test_demo_on_given_files(files):
     output = fedtsc("demo", files / "north.csv", files / "test.csv", "--report", files / "demo.html")
-    table = {row[0]: row[1:3] for row in map(str.split, output.splitlines()[3:6])}
-    assert [table[way][0] for way in ("alone", "federated", "pooled")] == ["7", "20", "20"]
-    assert float(table["federated"][1].rstrip("%")) > 90
+    table = {row[0]: row[1:4] for row in map(str.split, output.splitlines()[3:7])}
+    assert [table[way][0] for way in ("alone", "labels", "model", "pooled")] == ["7", "20", "20", "20"]
+    assert float(table["model"][1].rstrip("%")) > 90
+    assert float(table["labels"][2].rstrip("%")) < float(table["model"][2].rstrip("%"))
     assert "a gain of" in (files / "demo.html").read_text(encoding="utf-8")
 
 

@@ -124,7 +124,7 @@ def test_a_slow_party_behind_a_proxy_that_drops_idle_links_is_waited_for(nodes, 
 def test_cancelling_in_every_state_leaves_no_worker(nodes, pool, canceller):
     plant, north, _ = nodes
     dataset = f"asks{canceller}"
-    north.register(dataset, planted(60, 1, length=400), "--allow", "plant", "--ask")
+    north.register(dataset, planted(60, 1, length=400), "--allow", "plant", "--ask", "--release", "model")
     big = {"n_candidates": 2000, "n_steps": 10_000}
     for phase, sizes in [("approval", big), ("keys", big), ("distances", big), ("training", ENDLESS)]:
         fit = pool.submit(

@@ -20,7 +20,7 @@ from fedtsc_node.mpc.shared import Shared
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.transport.link import Link
 
-from support.nodes import TINY, federation, fedtsc
+from support.nodes import TINY, eventually, federation, fedtsc
 from support.samples import planted
 
 
@@ -77,7 +77,7 @@ def test_a_job_past_a_node_s_memory_is_refused_before_it_is_counted(nodes):
 @pytest.mark.parametrize("decision", ["approve", "deny"])
 def test_approval_by_hand(nodes, decision):
     plant, north, _ = nodes
-    north.register(decision, planted(10, 1), "--allow", "plant", "--ask")
+    north.register(decision, planted(10, 1), "--allow", "plant", "--ask", "--release", "model")
     with ThreadPoolExecutor() as pool:
         fit = pool.submit(plant.fit, decision, partners=["north"])
         job = north.job_in("waiting for your approval")
@@ -98,7 +98,7 @@ def test_approval_by_hand(nodes, decision):
 
 def test_a_floor_raised_while_a_job_waits_applies_to_it(nodes):
     plant, north, _ = nodes
-    north.register("raised", planted(12, 1, (0, 0, 1)), "--allow", "plant", "--ask")
+    north.register("raised", planted(12, 1, (0, 0, 1)), "--allow", "plant", "--ask", "--release", "model")
     with ThreadPoolExecutor() as pool:
         fit = pool.submit(plant.fit, "raised", partners=["north"])
         job = north.job_in("approval")
@@ -117,7 +117,16 @@ def test_a_check_learns_nothing_of_the_classes(nodes):
 
 def test_a_partner_does_not_show_which_of_p0_s_classes_it_has(nodes):
     plant, north, _ = nodes
-    north.register("few", planted(7, 1, (0, 0, 0, 0, 0, 1, 2)), "--allow", "plant", "--declare", "3")
+    north.register(
+        "few",
+        planted(7, 1, (0, 0, 0, 0, 0, 1, 2)),
+        "--allow",
+        "plant",
+        "--declare",
+        "3",
+        "--release",
+        "model",
+    )
     series = LabelledSeries.check(*planted(8, 0), "plant").encode()
     request = pb.FitRequest(
         dataset="few", method=FedShapeletClassifier(**TINY).method(), partners=["north"], series=series
@@ -142,7 +151,7 @@ def test_the_audit_log_tells_the_whole_job_and_no_log_holds_data(nodes):
     audited = {(entry["name"], tuple(entry["audience"])) for entry in entries if entry["event"] == "opening"}
     assert audited == {opening[:2] for opening in model.report_.openings}
     assert {name for name, _ in audited} == {
-        entry.label for entry in disclosures_of(pb.Offer(method=model.method()))
+        entry.label for entry in disclosures_of(pb.Offer(method=model.method()), "labels")
     }
     sent = outcome["bytes_sent"]["plant"] + plant.last_outcome()["bytes_sent"]["north"]
     assert (outcome["outcome"], sent) == ("finished", model.report_.bytes_sent)
@@ -154,8 +163,51 @@ def test_the_audit_log_tells_the_whole_job_and_no_log_holds_data(nodes):
 def test_a_job_s_ledger_refuses_what_its_offer_does_not_open(nodes):
     link, method = Link("north"), FedShapeletClassifier().method()
     job = Job(Node(NodeFolder(nodes[0].folder)), pb.Offer(job_id=bytes(16), method=method))
+    job.ledger.agree(["plant", "north"], disclosures_of(job.offer, "labels"))
     secret = Shared.sum_of(Group(1, {0: SimpleNamespace(link=link)}, job.ledger), 5, 8)
-    with pytest.raises(JobError, match="open 'leaf classes', which its parties did not agree to"):
-        reveal(secret, Disclosure.LEAF_CLASSES)
+    with pytest.raises(JobError, match="open 'weights', which its parties did not agree to"):
+        reveal(secret, Disclosure.WEIGHTS)
     assert (link.bytes_sent, job.ledger.openings()) == (0, [])
-    assert reveal(replace(secret, group=secret.group.alone()), Disclosure.KEPT_CANDIDATES) == [5]
+    assert reveal(replace(secret, group=secret.group.alone()), Disclosure.LABELS) == [5]
+
+
+def test_a_job_runs_under_the_strictest_owner_s_term(nodes):
+    plant, north, south = nodes
+    north.register("mixed", planted(10, 1), "--allow", "plant", "--with", "south", "--release", "model")
+    shown = south.register("mixed", planted(10, 2), "--allow", "plant", "--with", "north", "--labels", 9)
+    assert "release: labels, at most 9 in a job" in shown
+    report = plant.fit("mixed").report_
+    assert (report.release, report.labels) == ("labels", 9)
+    for node in nodes:
+        assert eventually(lambda node=node: not node.running())
+        entries = node.audit(report.job_id)
+        assert [entry["labels"] for entry in entries if entry["event"] == "agreement"] == [9]
+        assert sum(entry["values"] for entry in entries if entry.get("name") == "labels") == 9
+        assert "The initiator gets 9 labels" in fedtsc("jobs", "show", node.folder, report.job_id)
+    assert plant.fit("mixed", partners=["north"]).report_.release == "model"
+    # P0's own registered set has a term too.
+    plant.register("mixed", planted(8, 0))
+    model = FedShapeletClassifier(connect(plant.folder), "mixed", partners=["north"], **TINY)
+    assert model.fit().report_.release == "labels"
+
+
+@pytest.mark.parametrize("release", ["labels", "model"])
+def test_the_approval_screen_warns_of_a_model_and_a_term_tightened_meanwhile_applies(nodes, release):
+    plant, north, _ = nodes
+    north.register(release, planted(10, 1), "--allow", "plant", "--ask", "--release", release)
+    with ThreadPoolExecutor() as pool:
+        fit = pool.submit(plant.fit, release, partners=["north"])
+        job = north.job_in("approval")
+        shown = fedtsc("jobs", "show", north.folder, job)
+        assert ("which of them are in your data" in shown) == ("weights" in shown) == (release == "model")
+        fedtsc("data", "terms", north.folder, release, "--release", "labels", "--labels", 5)
+        fedtsc("jobs", "approve", north.folder, job)
+        assert fit.result().report_.labels == 5
+
+
+def test_the_classes_that_p0_names_do_not_change_which_series_take_part(nodes):
+    plant, north, _ = nodes
+    north.register("small", planted(7, 1, (0, 0, 0, 1, 1, 2, 3)), "--allow", "plant")
+    for classes in ((0, 1), (0, 2)):
+        model = plant.fit("small", planted(8, 0, classes), partners=["north"])
+        assert (model.report_.series["north"], tuple(model.classes_)) == (7, classes)

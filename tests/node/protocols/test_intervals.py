@@ -108,7 +108,7 @@ def bumps(count, seed, classes=(0, 1, 2), length=40):
 
 @pytest.fixture(scope="module")
 def federation():
-    with LocalFederation({"north": bumps(15, 1), "south": bumps(9, 2, (2,))}) as federation:
+    with LocalFederation({"north": bumps(15, 1), "south": bumps(9, 2, (2,))}, release="model") as federation:
         yield federation
 
 
@@ -132,7 +132,9 @@ def test_interval_classifier(federation, parameters):
 
 
 def test_shapelet_forest():
-    with LocalFederation({"north": planted(18, 1, (0, 1, 2)), "south": planted(9, 2, (2,))}) as federation:
+    with LocalFederation(
+        {"north": planted(18, 1, (0, 1, 2)), "south": planted(9, 2, (2,))}, release="model"
+    ) as federation:
         model = FedShapeletClassifier(federation, head="forest", n_candidates=96, **SMALL).fit(*planted(8, 0))
     X, y = planted(60, 9, (0, 1, 2))
     assert model.score(X, y) > 0.9
@@ -158,7 +160,7 @@ def test_a_signal_only_in_the_last_sample(length, head):
         X[:, -1] += 3 * y
         return X, y
 
-    with LocalFederation({"north": data(40, 1)}) as federation:
+    with LocalFederation({"north": data(40, 1)}, release="model") as federation:
         model = FedIntervalClassifier(federation, head=head, **SMALL).fit(*data(20, 0))
     assert model.score(*data(100, 9)) > 0.95
 
@@ -172,7 +174,7 @@ def test_a_party_alone_needs_no_floor_on_its_leaves():
 def test_only_an_owner_can_lower_the_leaf_floor(federation):
     with pytest.raises(RefusedError, match="--min-leaf-size: min_samples_leaf must be at least 3"):
         FedIntervalClassifier(federation, min_samples_leaf=2).fit(*bumps(8, 0))
-    with LocalFederation({"north": bumps(9, 1)}, min_leaf_size=1) as lenient:
+    with LocalFederation({"north": bumps(9, 1)}, min_leaf_size=1, release="model") as lenient:
         FedIntervalClassifier(lenient, min_samples_leaf=1, n_estimators=2).fit(*bumps(8, 0))
 
 

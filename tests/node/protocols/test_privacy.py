@@ -20,6 +20,8 @@ from fedtsc_node.crypto.packing import packed_size, unpack
 from fedtsc_node.crypto.ring import DEGREE
 from fedtsc_node.mpc import comparison, opening, scaling
 from fedtsc_node.mpc.shared import Shared
+from fedtsc_node.protocols.labels.answers import noisy_labels
+from fedtsc_node.protocols.linear.logistic import SharedLinear
 from fedtsc_node.protocols.shapelets import transform as shapelets
 from fedtsc_node.training.pipeline import train
 
@@ -34,11 +36,12 @@ from support.transcripts import (
     assert_uniform,
 )
 
+# Whether a root splits is public, so each must have enough candidates to split on both inputs.
 FOREST = {"head": "forest", "n_estimators": 3, "max_depth": 1, "n_splits": 8}
 METHODS = {
     "shapelets": FedShapeletClassifier(n_candidates=32, n_steps=4).method(),
     "shapelet forest": FedShapeletClassifier(n_candidates=32, **FOREST).method(),
-    "interval forest": FedIntervalClassifier(**FOREST).method(),
+    "interval forest": FedIntervalClassifier(**FOREST | {"n_splits": 32}).method(),
     "weasel": FedWeaselClassifier(n_windows=2, max_words=20, n_steps=4).method(),
     "weasel of the paper": FedWeaselClassifier(
         variant="paper", n_windows=1, max_words=10, n_steps=4
@@ -67,9 +70,17 @@ def private_data(shuffle=None):
     return X, y
 
 
-def transcript(method, size, data):
+def transcript(method, size, data, labels=0, unlabelled=None):
     with Parties(size, record=True) as parties:
-        parties.run_job(train, dealt(*data, size), METHODS[method])
+        shares = dealt(*data, size)
+        parties.run_job(
+            lambda session: train(session, unlabelled),
+            shares,
+            METHODS[method],
+            0,
+            labels,
+            0 if unlabelled is None else len(unlabelled),
+        )
         return {link: list(messages) for link, messages in parties.sent.items()}
 
 
@@ -79,6 +90,36 @@ def test_traffic_is_uniform_and_its_sizes_are_public(method, size):
     first, second = transcript(method, size, private_data()), transcript(method, size, private_data(1))
     assert_transcript_looks_random(first)
     assert_same_sizes(first, second)
+
+
+@pytest.mark.parametrize(
+    ("method", "size"),
+    [
+        *((method, 2) for method in ("interval forest", "weasel of the paper")),
+        *(("ensemble", n) for n in (2, 3, 5)),
+    ],
+)
+def test_with_labels_traffic_is_uniform_and_shows_nothing_of_p0_s_unlabelled_series(method, size):
+    first = transcript(method, size, private_data(), 40, private_data()[0][:5])
+    assert_transcript_looks_random(first)
+    assert_same_sizes(first, transcript(method, size, private_data(1), 40, np.zeros((5, 1, 30))))
+
+
+@defended
+@pytest.mark.parametrize("size", [2, 3, 5])
+def test_the_others_together_know_nothing_of_a_label_s_noise(monkeypatch, defended, size):
+    """With every other party's randomness removed, the last one's alone must still decide a tie."""
+
+    def protocol(group):
+        if group.me < size - 1 or not defended:
+            monkeypatch.setattr(group.secret, "bits", lambda shape: np.zeros(shape, np.uint8))
+        zeros = Shared.public(group, np.zeros((1, 1), int), 48)
+        return noisy_labels(SharedLinear(zeros, zeros[0], 12, 28), np.zeros((2000, 1), int))
+
+    with Parties(size) as parties:
+        labels = parties.run(protocol)[0]
+    with holds_only_if(defended):
+        assert_uniform(np.packbits(labels).tobytes())
 
 
 def leaking(monkeypatch, message):

@@ -156,7 +156,7 @@ def test_a_party_zeroes_words_that_only_one_of_its_series_has(pair):
 @pytest.fixture(scope="module")
 def federation():
     partners = {"north": planted(18, 1, (0, 1, 2), channels=2), "south": planted(9, 2, (2,), channels=2)}
-    with LocalFederation(partners, own=planted(10, 0, channels=2)) as federation:
+    with LocalFederation(partners, own=planted(10, 0, channels=2), release="model") as federation:
         yield federation
 
 
