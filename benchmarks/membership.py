@@ -18,6 +18,7 @@ import suite
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
 
+from fedtsc_client.methods.recipe import Recipe
 from fedtsc_client.methods.release import UNLABELLED_COST
 from fedtsc_client.models.heads.forest import ForestHead
 from fedtsc_node.local.baselines import federation_of
@@ -67,7 +68,8 @@ def under_labels(estimator, shares, roles, cap):
         yield "labels: P0's own model", found_in_weights(model, roles)
     probes = probes_for(model, roles, np.random.default_rng(0))
     opened = openings.under_labels(model.joint_features_, roles)
-    whole_quota = fit(estimator, shares, labels=min(DEFAULT_JOBS * model.report_.labels, MOST_LABELS))
+    cost = min(family.label_cost for family in Recipe(estimator.method()).families)
+    whole_quota = fit(estimator, shares, labels=min(cost * DEFAULT_JOBS * model.report_.labels, MOST_LABELS))
     for name, (series, answers) in (
         ("one job", model.made_up_),
         (f"{DEFAULT_JOBS} jobs", whole_quota.made_up_),
@@ -81,7 +83,7 @@ def under_labels(estimator, shares, roles, cap):
     def answers_to(questions):
         asked = np.concatenate(questions)
         answers = fit(
-            estimator, shares, probes.series[asked], labels=UNLABELLED_COST * len(asked)
+            estimator, shares, probes.series[asked], labels=cost * UNLABELLED_COST * len(asked)
         ).transduction_
         return np.split(answers, len(questions))
 

@@ -42,6 +42,8 @@ class FamilyRecord(Record):
     shared = False
     # Whether it gives thresholds for trees to split on.
     suits_trees = False
+    # What a label counts for against the cap, if the joint model has no other family.
+    label_cost = 1
 
     def usual(self) -> pb.Method:
         """Its default parameters, and no head."""

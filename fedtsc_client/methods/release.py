@@ -6,7 +6,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 
 # P0 can aim an unlabelled series at a candidate, as it cannot aim one that the protocol makes up. So its
 # label counts for this many against the cap.
-UNLABELLED_COST = 4
+UNLABELLED_COST = 3
 
 
 class Release(StrEnum):

@@ -47,8 +47,8 @@ _TERM_OPTIONS = [
     click.option(
         "--labels",
         type=click.IntRange(1, limits.MOST_LABELS),
-        help="The most labels that one job gives. One for a series that the initiator picks counts as four. "
-        "More show more of who is in the set. [twice its series, from {} to {}]".format(
+        help="The most labels that one job gives. One for a series that the initiator picks counts as three. "
+        "More show more of who is in the set. [1.5 times its series, from {} to {}]".format(
             *limits.DEFAULT_LABELS
         ),
     ),

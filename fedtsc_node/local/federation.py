@@ -52,8 +52,8 @@ class LocalFederation(Connection):
     release : {"labels", "model"}
         What every owner lets P0 have: the joint model's labels for some series, or that model itself.
     labels : int, optional
-        The cap on those labels in one job. By default 160, or more for a large set. One for an
-        unlabelled series counts as four.
+        The cap on those labels in one job. By default 120, or more for a large set. One for an
+        unlabelled series counts as three.
     min_class_size : int
         If it releases the model, a partner holds back any class of which it has fewer series.
     min_leaf_size : int

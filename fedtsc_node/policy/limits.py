@@ -14,7 +14,7 @@ APPROVAL_HOURS = 24
 
 # What a data owner gets unless it chooses others.
 DEFAULT_JOBS = 10
-# Labels in one job: two for each of the set's series, within these bounds.
-DEFAULT_LABELS = (160, 2000)
+# Labels in one job: three for every two of the set's series, within these bounds.
+DEFAULT_LABELS = (120, 2000)
 DEFAULT_MIN_CLASS_SIZE = 3
 DEFAULT_MEMORY_GB = 8

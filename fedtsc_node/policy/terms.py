@@ -73,7 +73,7 @@ class Terms:
     def label_cap(self, series: int) -> int:
         """For a set of so many series."""
         least, most = limits.DEFAULT_LABELS
-        return self.labels or min(max(2 * series, least), most)
+        return self.labels or min(max(3 * series // 2, least), most)
 
     def release_for(self, method: pb.Method) -> str:
         """A companion has no labels to give. Allowing it by name is consent to what it opens."""
@@ -81,7 +81,10 @@ class Terms:
 
     def most_labels(self, method: pb.Method, series: int) -> int:
         """0 if the job may release the model."""
-        return 0 if self.release_for(method) == Release.MODEL else self.label_cap(series)
+        if self.release_for(method) == Release.MODEL:
+            return 0
+        cost = min((family.label_cost for family in Recipe(method).families), default=1)
+        return max(1, self.label_cap(series) // cost)
 
     def taking_part(self, data: LabelledSeries) -> tuple[LabelledSeries, list[str]]:
         """The series that are in every job, whatever it asks for, and the classes held back.

@@ -31,6 +31,8 @@ class IntervalRecord(FamilyRecord):
     opens_with_model = (Disclosure.KEPT_FEATURES,)
     parts = (Intervals, IntervalWaves)
     suits_trees = True
+    # As measured, its labels show more of who was in the data.
+    label_cost = 2
 
     def usual(self) -> pb.Method:
         return pb.Method(intervals=parameters())

@@ -24,7 +24,7 @@ THREE = (0, 1, 2)
 
 @pytest.fixture(scope="module")
 def federation():
-    with LocalFederation({"north": planted(45, 1, THREE)}, own=planted(10, 0)) as federation:
+    with LocalFederation({"north": planted(45, 1, THREE)}, own=planted(10, 0), labels=360) as federation:
         yield federation
 
 
@@ -45,7 +45,7 @@ def federation():
 def test_p0_learns_a_class_that_it_lacks_from_unlabelled_series(
     federation, estimator, families, head, tmp_path
 ):
-    unlabelled, truth = planted(40, 5, THREE)
+    unlabelled, truth = planted(60, 5, THREE)
     model = estimator.set_params(federation=federation, random_state=0).fit(unlabelled=unlabelled)
     assert ([part.kind for part in model.features_], model.head_.kind) == (families, head)
     assert model.transduced_.all()
@@ -56,8 +56,10 @@ def test_p0_learns_a_class_that_it_lacks_from_unlabelled_series(
 
     contract = ["time contract"] if model.time_limit else []
     assert ledger(model) == documented("any job", *families, *contract, release="labels")
-    assert (model.report_.release, model.report_.labels) == ("labels", 40)
-    assert ("labels", ("P0",), 40) in model.report_.openings
+    # An unlabelled series counts as three, and any label of intervals alone as two.
+    labels = 60 if families == ["intervals"] else 240
+    assert (model.report_.release, model.report_.labels) == ("labels", labels)
+    assert ("labels", ("P0",), labels) in model.report_.openings
     model.save(tmp_path / "model")
     loaded = load_model(tmp_path / "model")
     assert loaded.report_ == model.report_
@@ -70,7 +72,7 @@ def test_without_unlabelled_series_the_model_is_sound_and_the_report_names_the_r
     X, y = planted(60, 9)
     assert model.score(X, y) > 0.9
     assert len(model.feature_names_) == 72
-    assert (len(model.transduction_), model.report_.labels, model.made_up_[0].shape) == (0, 160, (160, 1, 40))
+    assert (len(model.transduction_), model.report_.labels, model.made_up_[0].shape) == (0, 120, (120, 1, 40))
     assert "Release: labels. The joint model stayed in shares" in model.html_report(X, y).html
 
 
@@ -86,7 +88,7 @@ def test_past_the_cap_p0_s_own_model_labels_the_rest():
     (X, y), (unlabelled, truth), names = planted(8, 0), planted(50, 5), np.array(["b", "a"])
     north = planted(30, 1)
     with (
-        LocalFederation({"north": (north[0], names[north[1]])}, labels=48) as federation,
+        LocalFederation({"north": (north[0], names[north[1]])}, labels=36) as federation,
         pytest.warns(UserWarning, match="labelled 12 of the 50 unlabelled series"),
     ):
         model = FedShapeletClassifier(federation, **QUICK).fit(X, names[y], unlabelled=unlabelled)

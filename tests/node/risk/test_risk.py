@@ -61,7 +61,7 @@ def test_an_owner_sees_what_each_release_would_show(tmp_path):
     node.register("few", planted(10, 0))
     shown = " ".join(fedtsc("data", "risk", node.folder, "pumps").split())
     under_model = int(re.search(r"With --release model it finds (\d+)%", shown)[1])
-    under_labels = int(re.search(r"and 200 of them a job, it finds (\d+)% after one job", shown)[1])
+    under_labels = int(re.search(r"and 150 of them a job, it finds (\d+)% after one job", shown)[1])
     assert under_model >= 50 > under_labels
     assert "Your term is --release labels." in shown
     assert "under 25 series" in fedtsc("data", "risk", node.folder, "few", exit_code=3)
