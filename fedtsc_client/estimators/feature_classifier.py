@@ -9,6 +9,7 @@ from fedtsc_client.data.series import LabelledSeries, check_unlabelled
 from fedtsc_client.errors import DataError
 from fedtsc_client.estimators.classifier import FederatedClassifier
 from fedtsc_client.methods.catalogue import decode_part
+from fedtsc_client.methods.conflicts import explained
 from fedtsc_client.methods.heads import forest, linear
 from fedtsc_client.methods.recipe import time_contract
 from fedtsc_client.models.feature_model import FeatureModel
@@ -61,9 +62,9 @@ class FeatureClassifier(FederatedClassifier):
                 self._probabilities(unlabelled)[:, self._classes.order].argmax(axis=1)
             ]
         # A model that was released is itself the joint model.
-        self.transduced_ = np.full(len(columns), not result.answers)
+        self.transduced_ = np.full(len(columns), not (result.answers or result.fell_back))
         for place, answer in zip(result.asked, result.answers, strict=True):
-            if place >= 0:
+            if place >= 0 and not result.fell_back:
                 columns[place], self.transduced_[place] = answer, True
         self.transduction_ = self._classes.labels[columns]
         made_up = np.array(result.asked) < 0
@@ -72,7 +73,13 @@ class FeatureClassifier(FederatedClassifier):
 
     def _cautions(self, result: pb.FitResult, unlabelled: np.ndarray | None) -> list[str]:
         cautions = super()._cautions(result, unlabelled)
-        if not result.answers:
+        cautions += map(explained, result.conflicts)
+        if result.fell_back:
+            cautions.append(
+                "the federated model was clearly worse than P0's own on P0's labelled series, so this is "
+                "P0's own. Check that the sites label alike, or try fewer partners with partners="
+            )
+        if result.fell_back or not result.answers:
             return cautions
         if not self.transduced_.all():
             cautions.append(

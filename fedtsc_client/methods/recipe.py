@@ -103,6 +103,10 @@ def disclosures_of(offer: pb.Offer, release: Release) -> list[Disclosure]:
         opened.add(Disclosure.COSTS)
         for record in recipe.records:
             opened.update(record.opens, record.opens_with_model if release == Release.MODEL else ())
+        if not recipe.companion:
+            opened.add(Disclosure.P0_SCALES)
+        if not recipe.companion and len(offer.members) != 1:
+            opened.update((Disclosure.REALIGNMENT, Disclosure.CONFLICT, Disclosure.LEFT_OUT))
         if release == Release.LABELS and not recipe.companion:
             opened.add(Disclosure.LABELS)
         if offer.method.contract.seconds:
@@ -110,9 +114,9 @@ def disclosures_of(offer: pb.Offer, release: Release) -> list[Disclosure]:
     return [entry for entry in Disclosure if entry in opened]
 
 
-def own_job(job: pb.Job, series: int) -> pb.Job:
-    """What P0 goes on to train by itself on so many series, once it has its labels."""
-    sizes, first = Sizes(job, job.offer.method), job.parties[0]
+def own_job(job: pb.Job, series: int, party: int = 0) -> pb.Job:
+    """What a party goes on to train by itself on so many series, once it has its labels."""
+    sizes, first = Sizes(job, job.offer.method), job.parties[party]
     own = pb.Declaration(
         party=first.party,
         series=series,

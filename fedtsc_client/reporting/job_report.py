@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from fedtsc_client.methods.conflicts import explained
 from fedtsc_client.methods.release import Release, label_count, release_of
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
@@ -30,6 +31,8 @@ class Report:
     openings : the job's ledger
     release : "labels" or "model", by the strictest owner's term
     labels : how many P0 asked for, under "labels"
+    left_out : why each partner was left out whose data conflicts with P0's
+    fell_back : whether this is P0's own model, in place of a federated one that was clearly worse
     phases : the totals below, phase by phase
     """
 
@@ -39,6 +42,8 @@ class Report:
     phases: tuple[Phase, ...]
     release: str
     labels: int
+    left_out: dict[str, str]
+    fell_back: bool
 
     @classmethod
     def of(cls, result: pb.FitResult) -> Self:
@@ -59,11 +64,21 @@ class Report:
             tuple(phases),
             release_of(result.job).value,
             label_count(result.job),
+            {conflict.party: explained(conflict) for conflict in result.conflicts},
+            result.fell_back,
         )
 
     @property
     def released(self) -> str:
-        """Which release applied, as a sentence."""
+        """Which release applied and what was set aside, in sentences."""
+        notes = [f"{reason}." for reason in self.left_out.values()]
+        if self.fell_back:
+            notes.append(
+                "The federated model was clearly worse on the initiator's series, so this is its own."
+            )
+        return " ".join([self._release_in_words(), *notes])
+
+    def _release_in_words(self) -> str:
         initiator, *partners = self.series
         if not partners:
             return f"{initiator} trained alone, so nothing was released."

@@ -325,7 +325,7 @@ class Part(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., arrays: _Optional[_Mapping[str, Array]] = ...) -> None: ...
 
 class FitResult(_message.Message):
-    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out", "joint_features", "asked", "answers", "made_up")
+    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out", "joint_features", "asked", "answers", "made_up", "conflicts", "fell_back")
     JOB_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -337,6 +337,8 @@ class FitResult(_message.Message):
     ASKED_FIELD_NUMBER: _ClassVar[int]
     ANSWERS_FIELD_NUMBER: _ClassVar[int]
     MADE_UP_FIELD_NUMBER: _ClassVar[int]
+    CONFLICTS_FIELD_NUMBER: _ClassVar[int]
+    FELL_BACK_FIELD_NUMBER: _ClassVar[int]
     job: Job
     classes: _containers.RepeatedCompositeFieldContainer[Label]
     features: _containers.RepeatedCompositeFieldContainer[Part]
@@ -348,7 +350,23 @@ class FitResult(_message.Message):
     asked: _containers.RepeatedScalarFieldContainer[int]
     answers: _containers.RepeatedScalarFieldContainer[int]
     made_up: Array
-    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
+    conflicts: _containers.RepeatedCompositeFieldContainer[LeftOut]
+    fell_back: bool
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., fell_back: bool = ...) -> None: ...
+
+class LeftOut(_message.Message):
+    __slots__ = ("party", "reason")
+    class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        CONTRADICTS: _ClassVar[LeftOut.Reason]
+        FLAT: _ClassVar[LeftOut.Reason]
+    CONTRADICTS: LeftOut.Reason
+    FLAT: LeftOut.Reason
+    PARTY_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    party: str
+    reason: LeftOut.Reason
+    def __init__(self, party: _Optional[str] = ..., reason: _Optional[_Union[LeftOut.Reason, str]] = ...) -> None: ...
 
 class Opening(_message.Message):
     __slots__ = ("name", "audience", "values")

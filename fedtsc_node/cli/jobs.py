@@ -24,9 +24,15 @@ def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
     for entry in open_folder(folder).audit.entries():
         # A replayed request must not hide the job that it repeats.
         if entry["event"] == "request" and entry["job"] not in jobs:
-            jobs[entry["job"]] = entry | {"openings": {}, "state": running.get(entry["job"], "interrupted")}
+            jobs[entry["job"]] = entry | {
+                "openings": {},
+                "notices": [],
+                "state": running.get(entry["job"], "interrupted"),
+            }
         elif (job := jobs.get(entry["job"])) and entry["event"] == "opening":
             job["openings"][entry["name"]] = entry["audience"]
+        elif job and entry["event"] == "notice":
+            job["notices"].append(entry["notice"])
         elif job and entry["event"] == "agreement":
             job |= {"release": entry["release"], "labels": entry["labels"]}
         elif job and entry["event"] == "outcome" and "reason" not in job:
@@ -103,6 +109,8 @@ def show(folder: Path, job: str) -> None:
         f"{found['initiator']} asked at {found['time']} to train on {found['dataset']!r} "
         f"with {', '.join(found['parties'])}."
     )
+    for notice in found["notices"]:
+        say(f"Note: {notice}.")
     say(f"Method: {json.dumps(found['method'])}")
     say(f"{_caution(found)} Who learns what:")
     for line in found["would_reveal"]:

@@ -11,7 +11,6 @@ from fedtsc_node.protocols.linear.logistic import gram_is_cheaper, model_count, 
 from fedtsc_node.protocols.session import Session
 from fedtsc_node.protocols.shapelets.candidates import group_count
 
-CHANNEL_SCALES = Work(rounds=130)
 _SPREADS = Work(12, 300_000)
 _FEWEST_STEPS = 4
 

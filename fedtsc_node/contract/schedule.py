@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from fedtsc_node.contract.clock import Contract, Work
-from fedtsc_node.contract.costs import CHANNEL_SCALES, FamilyCost, HeadCost
+from fedtsc_node.contract.costs import FamilyCost, HeadCost
 from fedtsc_node.protocols.session import Pace, Session
 
 _FEWEST_COLUMNS = 64
@@ -40,7 +40,7 @@ class Schedule:
     def begin(self, may_refuse: bool = True) -> None:
         """If there is a limit, measure the network, and raise on P0 if no model would fit."""
         smallest_head = self._head.reserve(_FEWEST_COLUMNS, smallest=True)
-        least = sum((family.least() for family in self._families), CHANNEL_SCALES + smallest_head)
+        least = sum((family.least() for family in self._families), smallest_head)
         self._contract.begin(least, may_refuse)
 
     def for_family(self, index: int, earlier_columns: int) -> Pace:

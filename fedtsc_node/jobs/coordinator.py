@@ -80,9 +80,11 @@ def coordinate(node: Node[Job], request: pb.FitRequest, progress: Progress) -> p
             # P0's data keys its draw, so a partner who guesses random_state still cannot repeat it.
             seed = _seed(b"private", request, data.values.tobytes())
             result = job.run(agreed, data, progress, seed, unlabelled)
+            agreed = job.agreed
         result.job.CopyFrom(agreed)
         result.classes.extend(pooled_classes(agreed))
         result.left_out.extend(left_out)
+        result.conflicts.extend(job.conflicts)
         result.openings.extend(job.ledger.openings())
         result.tallies.append(job.meter.tally())
         result.tallies.extend(job.links[party.party].receive_frame("tally") for party in agreed.parties[1:])

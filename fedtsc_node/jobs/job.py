@@ -14,6 +14,7 @@ from google.protobuf.json_format import MessageToDict
 
 from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.errors import FedTSCError, JobError, RefusedError
+from fedtsc_client.methods.conflicts import explained
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.recipe import disclosures_of
 from fedtsc_client.methods.release import label_count, release_of, unlabelled_count
@@ -26,6 +27,7 @@ from fedtsc_node.mpc.opening import reveal_public
 from fedtsc_node.policy.limits import APPROVAL_HOURS, MOST_PARTIES
 from fedtsc_node.policy.terms import Terms, in_plain_words
 from fedtsc_node.protocols.session import Progress, Session
+from fedtsc_node.protocols.sites.vetting import Vetting
 from fedtsc_node.training.pipeline import train
 from fedtsc_node.transport.link import MOST_QUEUED_FRAMES, Link
 from fedtsc_node.transport.tunnel import Tunnel
@@ -51,6 +53,8 @@ class Job:
         self.error: FedTSCError | None = None
         self.awaits_approval = self._approved = False
         self.terms = Terms()
+        # Who trains, once that is settled, and who was left out on the way.
+        self.agreed, self.conflicts = pb.Job(), list[pb.LeftOut]()
         self._held = ExitStack()
         self._decided, self._lock = threading.Event(), threading.Lock()
         # Last, since the initiator's link is being read already, and may even have failed.
@@ -129,16 +133,49 @@ class Job:
             self.meter.enter(phase)
             progress(phase, fraction)
 
-        started = time.monotonic()
-        names, release = [party.party for party in job.parties], release_of(job)
-        self.audit("agreement", release=release, labels=label_count(job), unlabelled=unlabelled_count(job))
-        self.ledger.agree(names, disclosures_of(self.offer, release))
+        started, names = time.monotonic(), [party.party for party in job.parties]
+        self._agree(job)
         report("setting up keys", 0)
         links = {index: self.links[name] for index, name in enumerate(names) if name in self.links}
         group = Group.establish(names.index(self.node.name), links, self.ledger)
-        result = train(Session(group, job, data, report, private_seed, started), unlabelled)
-        reveal_public(self.ledger, Disclosure.COSTS, len(names))
+        result = train(Session(group, job, data, report, private_seed, started), unlabelled, self._heed)
+        reveal_public(self.ledger, Disclosure.COSTS, len(self.agreed.parties))
         return result
+
+    def _agree(self, job: pb.Job) -> None:
+        self.agreed, release = job, release_of(job)
+        self.audit("agreement", release=release, labels=label_count(job), unlabelled=unlabelled_count(job))
+        self.ledger.agree([party.party for party in job.parties], disclosures_of(self.offer, release))
+
+    def _heed(self, vetting: Vetting) -> None:
+        """Tell the operator what the comparison of sites found, and go on with the parties that are kept."""
+        parties = self.agreed.parties
+        self.conflicts = [
+            pb.LeftOut(party=parties[at].party, reason=why) for at, why in vetting.conflicts.items()
+        ]
+        for conflict in self.conflicts:
+            self._notify(explained(conflict))
+        kept = pb.Job(offer=self.offer, parties=[parties[at] for at in vetting.kept])
+        names = [party.party for party in kept.parties]
+        if self.node.name not in names:
+            return
+        if vetting.realigned_from:
+            self._notify(
+                f"{self.node.name}'s series were realigned to {self.initiator}'s levels and spreads for this "
+                "job. The sites may differ in units, offset or operating point"
+            )
+        if len(names) == len(parties):
+            return
+        if self.node.name != self.initiator and len(names) < self.terms.min_parties:
+            raise RefusedError(
+                f"{self.node.name} refuses to go on under its rule --min-parties: a job needs "
+                f"{self.terms.min_parties} parties, and only {', '.join(names)} have data that fits together"
+            )
+        self._agree(kept)
+
+    def _notify(self, notice: str) -> None:
+        log.warning("job %s: %s", self.id, notice)
+        self.audit("notice", notice=notice)
 
     def record_acceptance(self) -> None:
         """Comes before this party's schema is sent."""

@@ -1,6 +1,6 @@
 """The parties to a computation, as one of them sees it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
@@ -55,6 +55,11 @@ class Group:
         """This party and one other, for values that depend on nobody else's data."""
         me = int(self.me > other)
         return Group(me, {1 - me: self.peers[other]}, self.ledger)
+
+    def among(self, members: Sequence[int]) -> "Group":
+        """Some of the parties, this one among them, numbered anew in the same order."""
+        peers = {place: self.peers[old] for place, old in enumerate(members) if old != self.me}
+        return Group(members.index(self.me), peers, self.ledger)
 
     def alone(self) -> "Group":
         """This party by itself, for values that depend on its own data only."""

@@ -4,6 +4,8 @@ A value that is known to be small wraps round the ring in a way that the top bit
 Escudero and Keller, "Secure evaluation of quantized neural networks" (PoPETs 2020).
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fedtsc_node.mpc.comparison import at_least, step_function
@@ -11,7 +13,7 @@ from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.masking import random_mask
 from fedtsc_node.mpc.opening import open_masked
 from fedtsc_node.mpc.products import cross_products, multiply, to_integers
-from fedtsc_node.mpc.shared import Shared, in_chunks, to_ring, to_signed
+from fedtsc_node.mpc.shared import Shared, concatenate, in_chunks, to_ring, to_signed
 
 # A ring must have this many bits more than its values' magnitude for `widen` and `truncate`.
 HEADROOM = 3
@@ -58,6 +60,14 @@ def mean(x: Shared, axis: int, magnitude_bits: int) -> Shared:
     precision = min(32, 64 - HEADROOM - 1 - magnitude_bits)
     total = truncate(x.sum(axis, keepdims=True), shift, 64)
     return truncate(total * round(2 ** (precision + shift) / count), precision, x.bits)
+
+
+def means_of_spans(x: Shared, spans: Sequence[slice], magnitude_bits: int) -> Shared:
+    """A row of means for each span of rows, all in the rounds of one `mean` and under the same bounds."""
+    precision = 64 - HEADROOM - 1 - magnitude_bits
+    totals = widen(concatenate([x[span].sum(0, keepdims=True) for span in spans]), 64)
+    factors = np.array([[round(2**precision / (span.stop - span.start))] for span in spans])
+    return truncate(totals * factors, precision, x.bits)
 
 
 def reciprocal(x: Shared, top_bits: int) -> Shared:

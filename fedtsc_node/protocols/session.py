@@ -62,7 +62,14 @@ class Session:
         self.spans = [slice(*ends) for ends in pairwise(accumulate(self.counts, initial=0))]
         # Every party draws the same choices from `public_rng`. No other can tell what `private_rng` draws.
         self.public_rng = np.random.RandomState(np.random.PCG64(job.offer.public_seed))
-        self.private_rng = np.random.default_rng(private_seed)
+        self.private_rng, self._private_seed = np.random.default_rng(private_seed), private_seed
+
+    def among(self, members: list[int]) -> "Session":
+        """The same job from its start, for some of its parties. This one is among them."""
+        job = pb.Job(offer=self.sizes.job.offer, parties=[self.sizes.job.parties[at] for at in members])
+        return Session(
+            self.group.among(members), job, self.data, self.progress, self._private_seed, self.started
+        )
 
     def varied_turns(self, count: int, channels: int) -> list[tuple[float, int]]:
         """A fraction and a channel for each of `count` turns. Every beginning covers both evenly."""

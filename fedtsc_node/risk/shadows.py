@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from fedtsc_client.methods.heads import linear
-from fedtsc_node.protocols.linear import logistic, whitening
+from fedtsc_node.protocols.linear import intercepts, logistic, whitening
 
 _SHADOWS = 96
 
@@ -43,11 +43,13 @@ class Shadows:
         gram = gram - gram.mean(axis=0)
         gram -= gram.mean(axis=1, keepdims=True)
         step, targets = 4 / max(float(np.linalg.norm(gram)), 1), np.eye(self.classes)[self.codes[members]]
-        kernel, steps = step * gram + 4 / len(gram), logistic.usual_steps(self.known)
+        # Which partner has which series is not known, so the partners count as one site.
+        sites = intercepts.kernel([self.known, len(gram) - self.known])
+        kernel, steps = step * gram + sites, logistic.usual_steps(self.known)
         ahead = duals = 0 * targets
         for momentum in logistic.momenta(steps, self.known, linear.LEAST_PENALTY):
             previous, duals = duals, ahead * (1 - linear.LEAST_PENALTY) + targets - expit(kernel @ ahead)
             ahead = duals + momentum * (duals - previous)
         scaled = np.zeros((len(members), self.classes))
         scaled[members] = step * (duals - duals.mean(axis=0))
-        return scaled, 4 * duals.mean(axis=0) - self.gram[members].mean(axis=0) @ scaled
+        return scaled, sites[0] @ duals - self.gram[members].mean(axis=0) @ scaled

@@ -27,7 +27,7 @@ def most_features(own: pb.IntervalParameters, total: int) -> int:
 
 class IntervalRecord(FamilyRecord):
     name, also_called = "intervals", ("interval",)
-    opens = (Disclosure.CHANNEL_QUARTILES, Disclosure.INTERVALS, Disclosure.FEATURE_SPREADS)
+    opens = (Disclosure.INTERVALS, Disclosure.FEATURE_SPREADS)
     opens_with_model = (Disclosure.KEPT_FEATURES,)
     parts = (Intervals, IntervalWaves)
     suits_trees = True

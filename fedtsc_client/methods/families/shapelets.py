@@ -31,7 +31,7 @@ def parameters(
 
 class ShapeletRecord(FamilyRecord):
     name, also_called = "shapelets", ("shapelet",)
-    opens = (Disclosure.CHANNEL_QUARTILES, Disclosure.CANDIDATE_SHAPES)
+    opens = (Disclosure.CANDIDATE_SHAPES,)
     opens_with_model = (Disclosure.KEPT_CANDIDATES,)
     parts = (Shapelets,)
     shared = suits_trees = True

@@ -54,7 +54,7 @@ class Variant:
 
 class WordRecord(FamilyRecord):
     name, also_called = "words", ("weasel",)
-    opens = (Disclosure.CHANNEL_QUARTILES, Disclosure.WINDOWS)
+    opens = (Disclosure.WINDOWS,)
     opens_with_model = (Disclosure.COEFFICIENTS, Disclosure.BREAKPOINTS, Disclosure.KEPT_WORDS)
     parts = (Words,)
 

@@ -31,8 +31,8 @@ class Counter(Protocol):
     # How many trees fit in memory together.
     most_trees: int
 
-    def plant(self, trees: int) -> None:
-        """Start a level of this many roots."""
+    def plant(self, members: np.ndarray) -> None:
+        """Start a level of roots, each with some of this party's series: booleans of (tree, series)."""
 
     def most_splits(self, nodes: int) -> int:
         """How many different splits a level of this many nodes can afford to look at."""
@@ -56,9 +56,9 @@ class LocalCounter:
         self._goes_left = np.ascontiguousarray(features[:, :, None] < thresholds).reshape(len(features), -1)
         self._codes, self._classes = session.codes, session.one_hot.shape[1]
 
-    def plant(self, trees: int) -> None:
+    def plant(self, members: np.ndarray) -> None:
         # One entry for each series in each tree, sorted by node.
-        self._nodes, self._rows = np.divmod(np.arange(trees * len(self._codes)), len(self._codes))
+        self._nodes, self._rows = np.divmod(np.flatnonzero(members), len(self._codes))
 
     def most_splits(self, nodes: int) -> int:
         return self._goes_left.shape[1]
@@ -88,9 +88,10 @@ class PairCounter:
         self._goes_left: SharedBits = is_negative(margins).reshape(rows, -1)
         self._by_class = select(self._goes_left[:, :, None], Shared.sum_of(pair, one_hot[:, None], bits))
 
-    def plant(self, trees: int) -> None:
-        everyone = np.ones((trees, len(self._by_class)), np.int64)
-        self._members = Shared.public(self._by_class.group, everyone, self._by_class.bits)
+    def plant(self, members: np.ndarray) -> None:
+        pair = self._by_class.group
+        own = np.zeros((len(members), len(self._by_class)), bool) if pair.leads else members
+        self._members = Shared.sum_of(pair, own, self._by_class.bits)
 
     def left_counts(self, nodes: slice, splits: np.ndarray) -> np.ndarray:
         wanted, places = np.unique(splits, return_inverse=True)
@@ -135,10 +136,10 @@ class SharedCounter:
                 session, features.own_share_of(session.spans[0]).view(np.int64), thresholds
             )
 
-    def plant(self, trees: int) -> None:
+    def plant(self, members: np.ndarray) -> None:
         for counter in (*self._pairs.values(), self._own):
             if counter:
-                counter.plant(trees)
+                counter.plant(members)
 
     def most_splits(self, nodes: int) -> int:
         return _PRODUCT_OUTPUTS // (nodes * self._classes)

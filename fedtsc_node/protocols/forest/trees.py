@@ -18,6 +18,7 @@ from fedtsc_node.mpc.shared import Shared, concatenate, interleave
 from fedtsc_node.protocols.features import FeatureBlock
 from fedtsc_node.protocols.forest.counters import Counter, LocalCounter, SharedCounter
 from fedtsc_node.protocols.forest.gini import best_split
+from fedtsc_node.protocols.forest.sampling import tree_members
 from fedtsc_node.protocols.session import Session
 
 _COUNTS_AT_ONCE = 1 << 20
@@ -49,8 +50,9 @@ def _grow(
     session: Session, counter: Counter, trees: int, progress: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each node's split or _LEAF, level by level, and on P0 each leaf's class."""
-    counter.plant(trees)
-    nodes = Shared.sum_of(session.group, np.tile(session.one_hot.sum(axis=0), (trees, 1)), counter.ring_bits)
+    members = tree_members(session, trees)
+    counter.plant(members)
+    nodes = Shared.sum_of(session.group, members @ session.one_hot, counter.ring_bits)
     levels: list[np.ndarray] = []
     leaves: list[Shared] = []
     while len(nodes) and len(levels) < session.method.forest.depth:

@@ -19,10 +19,10 @@ _DEPTH = 6
 _SAMPLES_PER_QUANTILE = 4
 
 
-def plan_features(session: Session) -> list[Spec]:
+def plan_features(session: Session, parameters: pb.IntervalParameters) -> list[Spec]:
     """From public values alone, interval by interval in a random order, until there are enough."""
     _, channels, length = session.series.shape
-    kind, budget = session.method.intervals.statistics, most_features(session.method.intervals, session.total)
+    kind, budget = parameters.statistics, most_features(parameters, session.total)
     shortest = 3 if kind == pb.IntervalParameters.DRCIF else 1
     places = [
         (channel, view, *interval)

@@ -43,7 +43,7 @@ _LEAST_NEIGHBOURHOOD = 40
 
 def interval_features(session: Session, scales: Scales, purpose: Purpose) -> FeatureBlock:
     """The kept features of each party's series, and their description."""
-    planned, columns = np.array(plan_features(session)), []
+    planned, columns = np.array(plan_features(session, session.method.intervals)), []
     for batch in session.pace.batches(len(planned)):
         session.progress("interval features", batch.start / len(planned))
         reveal_public(session.group.ledger, Disclosure.INTERVALS, len(batch))

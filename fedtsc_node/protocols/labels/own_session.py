@@ -1,4 +1,4 @@
-"""P0 by itself, with its own series and those that the joint model labelled."""
+"""A party by itself, with its own series and those that the joint model labelled."""
 
 import numpy as np
 
@@ -15,25 +15,38 @@ from fedtsc_node.protocols.session import Progress, Session
 MOST_COPIES = 4
 
 
-class OwnSession(Session):
-    def __init__(
-        self, joint: Session, questions: Questions, unlabelled_lengths: np.ndarray, progress: Progress
-    ) -> None:
-        origins, own = questions.asked.origins, len(joint.series)
-        # Copies are needed only while the labels could outnumber P0's own.
-        copies = min(MOST_COPIES, 2 * len(origins) / own) if questions.for_trees else 1
-        rows = np.repeat(np.arange(own + len(origins)), np.ceil(copies * questions.weights).astype(int))
+def by_itself(
+    joint: Session, rows: np.ndarray, series: np.ndarray, codes: np.ndarray, progress: Progress
+) -> Session:
+    """A group of one, on some rows of the series. The codes are those of the joint session."""
+    job = own_job(joint.sizes.job, len(rows), joint.group.me)
+    # What a party opens to itself is no disclosure, so this ledger is not the job's.
+    alone = Group(0, {}, Ledger([job.parties[0].party], Disclosure))
+    data = LabelledSeries(series[rows], codes[rows], pooled_classes(job))
+    return Session(alone, job, data, progress, int(joint.private_rng.integers(2**63)), joint.started)
 
-        job = own_job(joint.sizes.job, len(rows))
-        # What a party opens to itself is no disclosure, so this ledger is not the job's.
-        alone = Group(0, {}, Ledger([job.parties[0].party], Disclosure))
-        series = np.concatenate([joint.series, questions.asked.series])
-        data = LabelledSeries(series[rows], questions.codes[rows], pooled_classes(job))
-        super().__init__(alone, job, data, progress, int(joint.private_rng.integers(2**63)), joint.started)
 
-        # MADE_UP, as an index, picks the whole length that is appended here.
-        asked_lengths = np.append(unlabelled_lengths, joint.sizes.length)[origins]
-        self.lengths = np.concatenate([joint.lengths, asked_lengths])[rows]
-        self.weights = questions.weights[rows]
-        self.real_rows = np.flatnonzero(np.concatenate([np.ones(own, bool), origins != MADE_UP])[rows])
-        self.row_names = np.concatenate([joint.row_names, -1 - origins])[rows]
+def without_labels(joint: Session, progress: Progress) -> Session:
+    own = by_itself(joint, np.arange(len(joint.series)), joint.series, joint.codes, progress)
+    own.lengths = joint.lengths
+    return own
+
+
+def with_labels(
+    joint: Session, questions: Questions, unlabelled_lengths: np.ndarray, progress: Progress
+) -> Session:
+    origins, count = questions.asked.origins, len(joint.series)
+    # Copies are needed only while the labels could outnumber the party's own.
+    copies = min(MOST_COPIES, 2 * len(origins) / count) if questions.for_trees else 1
+    rows = np.repeat(np.arange(count + len(origins)), np.ceil(copies * questions.weights).astype(int))
+    own = by_itself(
+        joint, rows, np.concatenate([joint.series, questions.asked.series]), questions.codes, progress
+    )
+
+    # MADE_UP, as an index, picks the whole length that is appended here.
+    asked_lengths = np.append(unlabelled_lengths, joint.sizes.length)[origins]
+    own.lengths = np.concatenate([joint.lengths, asked_lengths])[rows]
+    own.weights = questions.weights[rows]
+    own.real_rows = np.flatnonzero(np.concatenate([np.ones(count, bool), origins != MADE_UP])[rows])
+    own.row_names = np.concatenate([joint.row_names, -1 - origins])[rows]
+    return own

@@ -14,6 +14,7 @@ from fedtsc_client.methods.release import unlabelled_count
 from fedtsc_client.models.features.base import Features, in_blocks
 from fedtsc_node.protocols.labels.variations import variations
 from fedtsc_node.protocols.session import Session
+from fedtsc_node.protocols.statistics.ridge import Ridge
 
 MADE_UP = -1
 # How much a label counts, beside one of P0's own.
@@ -89,17 +90,6 @@ class Questions:
             return pool.take(np.arange(len(series))[:count])
         known = self._rng.permutation(len(self.codes))[:_MOST_ROWS_OF_THE_QUICK_MODEL]
         rows = np.concatenate([self._own_features, self.asked.features])[known]
-        targets = 2 * np.eye(self._session.sizes.classes)[self.codes[known]] - 1
-        ranked = np.sort(_ridge_scores(rows, targets, self.weights[known], features), axis=1)
+        quick = Ridge(rows, self.codes[known], self._session.sizes.classes, self.weights[known], _PENALTY)
+        ranked = np.sort(quick.scores(features), axis=1)
         return pool.take(np.argsort(ranked[:, -1] - ranked[:, -2])[:count])
-
-
-def _ridge_scores(
-    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, others: np.ndarray
-) -> np.ndarray:
-    """Weighted least squares on `rows`, applied to `others`."""
-    centre = rows.mean(axis=0)
-    gram, cross = ((block - centre) @ (rows - centre).T for block in (rows, others))
-    # Adding the rows' mean squared norm to every product stands for an intercept.
-    size = max(float(gram.diagonal().mean()), 1)
-    return (cross + size) @ np.linalg.solve(gram + size + np.diag(_PENALTY * size / weights), targets)

@@ -1,8 +1,8 @@
 """π_LR: logistic regression in the dual, on shares (Liang and Wang, PVLDB 15(12), 2022).
 
 Each class is fitted against the rest. With centred, whitened features X, G = XXᵀ and a secret bound λ on G's
-largest eigenvalue, the margins are z = (4/λ)·G·α + 4·mean(α), and a step moves every dual
-coordinate at once:
+largest eigenvalue, the margins are z = (4/λ)·G·α plus each site's intercept (see intercepts.py), and a
+step moves every dual coordinate at once:
 
     α ← α + (y − sigmoid(z)) − penalty·α
 
@@ -14,6 +14,7 @@ the condition number public, and with it the momentum and every ring size.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ from fedtsc_node.mpc.products import select
 from fedtsc_node.mpc.scaling import HEADROOM, mean, truncate
 from fedtsc_node.mpc.shared import Shared
 from fedtsc_node.protocols.features import RING_BITS, FeatureBlock
+from fedtsc_node.protocols.linear import intercepts
 from fedtsc_node.protocols.linear.release import release_rounded
 from fedtsc_node.protocols.linear.whitening import Whitening
 from fedtsc_node.protocols.session import Session
@@ -100,7 +102,7 @@ def fit_in_shares(session: Session, blocks: Sequence[FeatureBlock]) -> SharedLin
     shift = _WEIGHT_FRACTION + problem.norm_bits - _FRACTION
     score_bits = problem.margin_bits + _FRACTION + _UNCENTRED_BITS
     offsets = mean(truncate(problem.features @ weights, shift), 0, score_bits)
-    return SharedLinear(weights, mean_margins - offsets, shift, score_bits + 1)
+    return SharedLinear(weights, mean_margins(0) - offsets, shift, score_bits + 1)
 
 
 def fit_logistic(
@@ -110,7 +112,8 @@ def fit_logistic(
 
     On P0, `row_error` is the usual norm of the rounding error in a partner's row.
     """
-    return _release(*_solve(session, features, row_norm, row_error))
+    problem, weights, mean_margins = _solve(session, features, row_norm, row_error)
+    return _release(problem, weights, mean_margins(0))
 
 
 def _joined(blocks: Sequence[FeatureBlock]) -> tuple[JoinedMatrix, float, float]:
@@ -121,8 +124,8 @@ def _joined(blocks: Sequence[FeatureBlock]) -> tuple[JoinedMatrix, float, float]
 
 def _solve(
     session: Session, features: JoinedMatrix, row_norm: float, row_error: float
-) -> tuple[_Problem, Shared, Shared]:
-    """Also the weights, and the mean of the series' margins."""
+) -> tuple[_Problem, Shared, Callable[[int], Shared]]:
+    """Also the weights, and for any site, the margins there of the mean of all the series."""
     session.progress("preparing the head", 0)
     rows, columns = features.shape
     penalty = round(session.method.linear.penalty * 2**_PENALTY_FRACTION) / 2**_PENALTY_FRACTION
@@ -144,9 +147,9 @@ def _solve(
     step, margins = (_gram_solver if gram_is_cheaper(session, columns) else _feature_solver)(problem)
     duals = _descend(problem, margins)
 
-    average = mean(duals, 0, _DUAL_BITS)
+    average, by_site = intercepts.means_and_intercepts(session, duals, _DUAL_BITS)
     weights = problem.whitening(_weights(problem, features.T @ (duals - average), lambda x: scaled(x, step)))
-    return problem, weights, 4 * average[0]
+    return problem, weights, partial(intercepts.for_site, session, mean=average, intercepts=by_site)
 
 
 def _release(problem: _Problem, weights: Shared, mean_margins: Shared) -> LinearHead | None:
@@ -280,7 +283,9 @@ def _gram_solver(problem: _Problem) -> tuple[Shared, _Margins]:
     upper = np.triu_indices(rows)
     half = truncate(scaled(gram[upper], step), problem.trace_bits + _STEP_FRACTION - 2 - fraction, ring)
     kernel = np.empty((rows, rows), np.uint64)
-    kernel[upper] = kernel.T[upper] = (half + round(4 * 2**fraction / rows)).share
+    kernel[upper] = kernel.T[upper] = (
+        half + np.rint(intercepts.kernel(problem.session.counts)[upper] * 2**fraction).astype(np.int64)
+    ).share
     matrix = SplitMatrix.of(Shared(gram.group, kernel, ring))
 
     def prepare(steps: int) -> Callable[[Shared], Shared]:
@@ -293,6 +298,7 @@ def _gram_solver(problem: _Problem) -> tuple[Shared, _Margins]:
 def _feature_solver(problem: _Problem) -> tuple[Shared, _Margins]:
     """X·(Xᵀα), whose cost is linear in the number of series."""
     features = problem.features
+    sites = np.repeat(np.arange(problem.session.group.size), problem.session.counts)
     step = _step_size(
         problem, lambda probes: features @ problem.whitening(features.T.times_public(probes, RING_BITS))
     )
@@ -305,7 +311,7 @@ def _feature_solver(problem: _Problem) -> tuple[Shared, _Margins]:
         )
 
         def margins(duals: Shared) -> Shared:
-            average = mean(duals, 0, _DUAL_BITS)
+            average, by_site = intercepts.means_and_intercepts(problem.session, duals, _DUAL_BITS)
             weights = _weights(
                 problem, gather(duals - average), lambda x: scale(x.reshape(1, -1)).reshape(*x.shape)
             )
@@ -313,7 +319,7 @@ def _feature_solver(problem: _Problem) -> tuple[Shared, _Margins]:
             return (
                 uncentred
                 - mean(uncentred, 0, problem.margin_bits + _FRACTION + _UNCENTRED_BITS)
-                + 4 * average
+                + by_site[sites]
             )
 
         return margins

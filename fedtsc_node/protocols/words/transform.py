@@ -66,9 +66,8 @@ def word_features(session: Session, scales: Scales, purpose: Purpose) -> Feature
 
     session.progress("word selection", 0)
     counts = sparse.hstack(tables, format="csc")
-    # A word that only one of a party's series has would point to that series.
-    series_with = np.diff(counts.indptr)
-    counts.data[np.repeat(series_with == 1, series_with)] = 0
+    # A word that only one of a party's series or groups has would point to it.
+    counts.data[np.repeat(_support(session, counts) == 1, np.diff(counts.indptr))] = 0
     counts.eliminate_zeros()
     kept = np.ones(counts.shape[1], bool) if purpose.blind else choose_words(session, counts)
     shapes, coefficients, breakpoints = map(np.concatenate, zip(*parts, strict=True))
@@ -108,13 +107,24 @@ def choose_words(session: Session, counts: "sparse.csc_array") -> np.ndarray:
     """The words in enough pooled series and, if those could pass the cap, the best of them by chi-squared."""
     group, parameters = session.group, session.method.words
     support = Shared.sum_of(
-        group, np.diff(counts.indptr), max(session.total, parameters.min_support).bit_length() + 1
+        group, _support(session, counts), max(session.total, parameters.min_support).bit_length() + 1
     )
     kept = at_least(support, [parameters.min_support])[0]
     if counts.shape[1] > parameters.most:
         scores = chi_squared_scores(*local_moments(session, counts)[:2], session.total)
         kept = both(kept, top_k(select(kept, scores), parameters.most, scores.bits - 1))
     return reveal(kept, Disclosure.KEPT_WORDS)
+
+
+def _support(session: Session, counts: "sparse.csc_array") -> np.ndarray:
+    """How many of this party's series have each word. With partners, a group counts once."""
+    from scipy import sparse
+
+    groups = session.data.groups
+    if groups is not None and session.group.peers:
+        by_group = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+        counts = sparse.csc_array(by_group @ counts)
+    return np.diff(counts.indptr)
 
 
 def _alphabets(

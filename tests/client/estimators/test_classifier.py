@@ -66,7 +66,7 @@ def test_the_report_covers_all_parties(model):
 
 
 def test_the_documented_table_lists_every_possible_opening():
-    assert documented() == {(entry.label, "P0" if entry.only_p0 else "every party") for entry in Disclosure}
+    assert documented() == {(entry.label, entry.who.value) for entry in Disclosure}
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,11 @@ def test_catch22_names_follow_aeon_s_order():
 @pytest.mark.parametrize(("channels", "length"), [(1, 1), (1, 2), (1, 3), (2, 37), (1, 5000), (50, 100)])
 def test_planned_intervals_stay_inside_the_series_and_cover_it(features, channels, length):
     shares = [(np.zeros((2, channels, length)), [0, 1])]
-    specs = Parties(1).run_job(plan_features, shares, FedIntervalClassifier(features=features).method())[0]
+    specs = Parties(1).run_job(
+        lambda s: plan_features(s, s.method.intervals),
+        shares,
+        FedIntervalClassifier(features=features).method(),
+    )[0]
     assert len(set(specs)) == len(specs) <= 6144
     assert all(0 <= spec.start < spec.stop <= View(spec.view).length(length) for spec in specs)
     assert {spec.channel for spec in specs if spec[1:4] == (View.SERIES, 0, length)} == set(range(channels))
