@@ -80,7 +80,7 @@ def encode(labels: np.ndarray, owner: str, item: str = "series") -> tuple[np.nda
     for row, label in enumerate(labels):
         key = label if isinstance(label, (str, int, np.integer)) else None
         if key is None or key not in seen:
-            if _is_missing(label):
+            if is_missing(label):
                 raise DataError(f"{owner}: {item} {row} has no label")
             description = describe(label)
             seen[key] = described.setdefault(description.name, description).name
@@ -115,7 +115,7 @@ def _like(label: pb.Label, example: Any) -> Any:
     return _RESTORE[label.kind](label.name)
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     if isinstance(label, float | np.floating):
         return not math.isfinite(label)
     return label is None or (not isinstance(label, str) and str(label) in ("<NA>", "NaT"))

@@ -9,6 +9,7 @@ import numpy as np
 
 from fedtsc_client.data import labels
 from fedtsc_client.data.events import Events
+from fedtsc_client.data.groups import encode_groups
 from fedtsc_client.errors import DataError
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
@@ -106,6 +107,8 @@ class LabelledSeries:
     channels: Sequence[str] = ()
     # Empty unless this is an event log, whose values are indices into the states.
     states: Sequence[pb.Label] = ()
+    # A code from 0 for each series, or None if each is its own group. Never sent to a peer.
+    groups: np.ndarray | None = field(default=None, repr=False)
 
     @classmethod
     def check(cls, X: Any, y: Any, owner: str, channels: Sequence[str] | None = None) -> Self:
@@ -135,6 +138,26 @@ class LabelledSeries:
             return Input.EVENTS
         return Input.SERIES if labels.NO_LABEL in self.classes else Input.LABELLED
 
+    def grouped(self, groups: Any, owner: str) -> Self:
+        """With one name or number for each series, or None."""
+        if self.states and groups is not None:
+            raise DataError(f"{owner}: an event log takes no groups")
+        return replace(self, groups=encode_groups(groups, len(self.values), owner))
+
+    @property
+    def group_count(self) -> int:
+        return len(self.values if self.groups is None else np.unique(self.groups))
+
+    def groups_in_each_class(self) -> np.ndarray:
+        """A group with series of several classes counts once in each."""
+        codes = self.codes if self.groups is None else np.unique([self.codes, self.groups], axis=1)[0]
+        return np.bincount(codes, minlength=len(self.classes))
+
+    @property
+    def counted_in(self) -> str:
+        """What a floor counts in this set, for messages."""
+        return "series" if self.groups is None else "groups"
+
     def without_labels(self) -> Self:
         return replace(self, codes=np.zeros(len(self.values), np.int32), classes=[labels.NO_LABEL])
 
@@ -151,7 +174,12 @@ class LabelledSeries:
     def encode(self) -> pb.LabelledSeries:
         values, codes = codec.encode_array(self.values), codec.encode_array(self.codes)
         return pb.LabelledSeries(
-            values=values, codes=codes, classes=self.classes, channels=self.channels, states=self.states
+            values=values,
+            codes=codes,
+            classes=self.classes,
+            channels=self.channels,
+            states=self.states,
+            groups=None if self.groups is None else codec.encode_array(self.groups),
         )
 
     @classmethod
@@ -168,7 +196,7 @@ class LabelledSeries:
             list(message.classes),
             _channel_names(message.channels, values, owner),
             list(message.states),
-        )
+        ).grouped(codec.decode_array(message.groups) if message.HasField("groups") else None, owner)
 
 
 def check_unlabelled(unlabelled: Any, own: LabelledSeries | None) -> np.ndarray:

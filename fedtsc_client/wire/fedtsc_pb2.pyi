@@ -84,18 +84,20 @@ class Label(_message.Message):
     def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Label.Kind, str]] = ...) -> None: ...
 
 class LabelledSeries(_message.Message):
-    __slots__ = ("values", "codes", "classes", "channels", "states")
+    __slots__ = ("values", "codes", "classes", "channels", "states", "groups")
     VALUES_FIELD_NUMBER: _ClassVar[int]
     CODES_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
     values: Array
     codes: Array
     classes: _containers.RepeatedCompositeFieldContainer[Label]
     channels: _containers.RepeatedScalarFieldContainer[str]
     states: _containers.RepeatedCompositeFieldContainer[Label]
-    def __init__(self, values: _Optional[_Union[Array, _Mapping]] = ..., codes: _Optional[_Union[Array, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., channels: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
+    groups: Array
+    def __init__(self, values: _Optional[_Union[Array, _Mapping]] = ..., codes: _Optional[_Union[Array, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., channels: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., groups: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
 
 class ShapeletParameters(_message.Message):
     __slots__ = ("candidates", "kept", "lengths")

@@ -90,9 +90,10 @@ class Terms:
         """The series that are in every job, whatever it asks for, and the classes held back.
 
         The floor on classes protects weights. If no job can open any, it applies to the set as a whole.
+        Either way it counts groups.
         """
         opens_weights = self.release == Release.MODEL or not COMPANIONS.keys().isdisjoint(self.methods)
-        if opens_weights or len(data.values) < self.min_class_size:
+        if opens_weights or data.group_count < self.min_class_size:
             return hold_back(data, self.min_class_size)
         return data, []
 
