@@ -38,6 +38,7 @@ class FederatedEstimator(BaseEstimator):
         channel_names: Sequence[str] | None = None,
         *,
         unlabelled: Any = None,
+        groups: Any = None,
     ) -> Self:
         """Train with the federation.
 
@@ -53,8 +54,15 @@ class FederatedEstimator(BaseEstimator):
         unlabelled : series like X, optional
             For the shapelet, interval, WEASEL and ensemble classifiers. Where only labels are released, the
             joint model labels these, and P0's model learns from them. They never leave P0's node.
+        groups : one name or number for each series of X, optional
+            Series of one patient, run or event share a group, and the floors count them once. Groups
+            never leave P0's node.
         """
         data, own_labels = self._checked(X, y, channel_names)
+        if data is not None:
+            data = data.grouped(groups, "P0")
+        elif groups is not None:
+            raise DataError("groups need X: a registered data set keeps the groups that it was added with")
         spare = None if unlabelled is None else self._checked_unlabelled(unlabelled, data)
         result = self._fit(data, spare)
         # Only now is the earlier model replaced, so that a failed fit leaves it whole.
@@ -65,10 +73,10 @@ class FederatedEstimator(BaseEstimator):
             warnings.warn(caution, stacklevel=2)
         return self
 
-    def html_report(self, X: Any, y: Any = None, alone: Any = None) -> "Page":
+    def html_report(self, X: Any, y: Any = None, alone: Any = None, *, groups: Any = None) -> "Page":
         """A page that notebooks show and `.save(path)` writes. `alone` is a model with no partners."""
         check_is_fitted(self)
-        return self.presenter().page(X, y, alone)
+        return self.presenter().page(X, y, alone, groups)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, for `load_model`. A shapelet model holds pieces of P0's own series."""

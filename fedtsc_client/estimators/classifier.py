@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from fedtsc_client.data import labels
 from fedtsc_client.data.series import LabelledSeries
@@ -15,6 +15,7 @@ from fedtsc_client.models.classes import Classes
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 if TYPE_CHECKING:
+    from fedtsc_client.reporting.comparison import Comparison
     from fedtsc_client.reporting.presenter import Presenter
 
 _BOTH_OR_NEITHER = "fit takes both X and y, or neither to use the data set registered on P0's node"
@@ -34,6 +35,21 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         """Accuracy, for labels of any type."""
         truth, predicted = self.outcomes(X, y)
         return float(np.average(truth == predicted, weights=sample_weight))
+
+    def evaluate(self, X: Any, y: Any, groups: Any = None, alone: Any = None) -> "Comparison":
+        """Balanced accuracy, accuracy, and each class's recall and precision, with 95% intervals.
+
+        Parameters
+        ----------
+        groups : one name or number for each series, optional
+            The patient, run or event that it comes from. The intervals then count groups, not series.
+        alone : a fitted classifier, optional
+            One trained with no partners, to show beside this one.
+        """
+        from fedtsc_client.reporting.comparison import Comparison
+
+        check_is_fitted(self)
+        return Comparison.of(self, X, y, groups, alone)
 
     def outcomes(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """The true and predicted class names. Labels that differ only in case or spaces are one class."""

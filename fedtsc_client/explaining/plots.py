@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
@@ -22,6 +22,7 @@ _COLOURS = ("#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#000000")
 _ACCENT = "#D55E00"
 _MOST_CHANNELS = 6
 _MOST_CLASSES = 8
+_MOST_CURVES = 12
 
 
 class Picture(Figure):
@@ -120,6 +121,44 @@ def draw_shaded(
     for axes, channel in zip(grid[:, 0], shown, strict=True):
         axes.set_ylabel(_short(names[channel], 18))
     figure.suptitle(_short(title, 90), x=0.01, ha="left", fontweight="bold")
+    return figure
+
+
+class Curve(NamedTuple):
+    caption: str
+    # Recall and precision, from the lowest threshold to the highest.
+    points: np.ndarray
+    # Of the model's own predictions, each as (value, low, high).
+    recall: tuple[float, float, float]
+    precision: tuple[float, float, float]
+    chance: float
+
+
+@rc_context(_STYLE)
+def draw_precision_recall(classes: Mapping[str, Sequence[Curve]]) -> Figure:
+    """A panel for each class, weakest first, with a curve for each model."""
+    shown = list(classes.items())[:_MOST_CURVES]
+    columns = min(len(shown), 3)
+    rows = -(-len(shown) // columns)
+    figure = Picture((9, 0.6 + 3.1 * rows), layout="constrained")
+    for place, (name, curves) in enumerate(shown, 1):
+        axes = figure.add_subplot(rows, columns, place)
+        axes.axhline(curves[0].chance, color="0.5", linestyle=":", linewidth=1)
+        for rank, (caption, points, recall, precision, _) in enumerate(curves):
+            style: dict[str, Any] = {"color": (_COLOURS[0], _ACCENT)[rank], "zorder": 4 - rank}
+            steps = np.vstack([points, [0, points[-1, 1]]]).T
+            axes.step(*steps, ("-", "--")[rank], where="post", linewidth=1.6, label=caption, **style)
+            x, y = (np.abs([[value - low], [high - value]]) for value, low, high in (recall, precision))
+            axes.errorbar(recall[0], precision[0], y, x, "os"[rank], elinewidth=0.7, capsize=2, **style)
+        axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel="recall", ylabel="precision")
+        axes.set_title(_short(name, 32))
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.22), frameon=False)
+    some = f" of the {len(shown)} classes found least often" if len(shown) < len(classes) else ""
+    figure.suptitle(f"Precision and recall{some}", x=0.01, ha="left", fontweight="bold")
+    figure.supxlabel(
+        "Markers: the model's predictions, with 95% intervals. Dotted: guessing. AP: average precision.",
+        fontsize=9,
+    )
     return figure
 
 

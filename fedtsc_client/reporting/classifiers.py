@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fedtsc_client.reporting.comparison import Comparison
 from fedtsc_client.reporting.page import image, table, text
 from fedtsc_client.reporting.presenter import Evaluation, Presenter
 
@@ -26,26 +27,13 @@ class ClassifierPresenter(Presenter):
             "probabilities": probabilities,
         }
 
-    def evaluation(self, X: Any, y: Any, alone: Any) -> Evaluation:
-        truth, predicted = self.model.outcomes(X, y)
-        scores, confusion = {"accuracy": np.mean(truth == predicted)}, _confusion(truth, predicted)
-        if alone is not None:
-            scores["alone"] = alone.score(list(X), y)
-        return Evaluation(
-            [*(f"{name}: {score:.1%}" for name, score in scores.items()), "", confusion.to_string()],
-            {**scores, "series": len(truth), "confusion": confusion.to_dict("index")},
-        )
+    def evaluation(self, X: Any, y: Any, alone: Any, groups: Any = None) -> Evaluation:
+        comparison = self.model.evaluate(X, y, groups, alone)
+        return Evaluation(str(comparison).split("\n"), comparison.as_json())
 
-    def sections(self, X: Any, y: Any, alone: Any) -> list[str]:
+    def sections(self, X: Any, y: Any, alone: Any, groups: Any = None) -> list[str]:
         series, (truth, predicted) = self.model.as_series(X), self.model.outcomes(X, y)
-        accuracy = np.mean(truth == predicted)
-        verdict = f"{accuracy:.1%} of {len(truth):,} test series are classified correctly."
-        if alone is None:
-            verdict += " To see the gain over training alone, pass a model trained with no partners."
-        else:
-            own = alone.score(X, y)
-            verdict += f" Trained alone, {own:.1%} are, a gain of {100 * (accuracy - own):+.1f} points."
-        sections = ["<h2>Accuracy</h2>", text(verdict), table(_confusion(truth, predicted), index=True)]
+        sections = _score_sections(self.model.evaluate(X, y, groups, alone))
         sections += [*self._overview(series), "<h2>Examples</h2>"]
         firsts = np.sort(np.unique(truth, return_index=True)[1])[: _EXAMPLES - 1]
         for row in dict.fromkeys([*firsts, *np.flatnonzero(truth != predicted)[:1]]):
@@ -74,5 +62,26 @@ class FeatureClassifierPresenter(ClassifierPresenter):
         return sections
 
 
-def _confusion(truth: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
-    return pd.crosstab(pd.Series(truth, name="true"), pd.Series(predicted, name="predicted"))
+def _score_sections(comparison: Comparison) -> list[str]:
+    own, alone = comparison.model, comparison.alone
+    plain = f"{own.accuracy.value:.1%} of {comparison.series:,} test series are classified correctly."
+    if alone is None:
+        plain += " To see the gain over training alone, pass a model trained with no partners."
+    else:
+        gain = 100 * (own.accuracy.value - alone.accuracy.value)
+        plain += f" Trained alone, {alone.accuracy.value:.1%} are, a gain of {gain:+.1f} points."
+    sections = [
+        "<h2>Accuracy</h2>",
+        text(f"Balanced accuracy, the mean of the classes' recalls, is {own.balanced_accuracy.value:.1%}."),
+        table(comparison.overall_table(), index=True),
+        *map(text, comparison.findings()),
+        "<h2>Class by class</h2>",
+        text(
+            "Recall is the share of a class's series that are found. Precision is the share of the series "
+            "given that class that do belong to it. Average precision sums up the curve over all thresholds."
+        ),
+        table(comparison.class_table(), index=True),
+    ]
+    if any(len(one.curve) for one in own.classes.values()):
+        sections.append(image(comparison.plot(), "Precision-recall curves"))
+    return [*sections, "<h2>Confusion</h2>", text(plain), table(own.confusion, index=True)]

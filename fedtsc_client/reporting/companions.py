@@ -24,7 +24,7 @@ class DetectorPresenter(Presenter):
     def figures(self, X: Any) -> dict[str, float]:
         return {"share flagged": float(np.mean(self.model.predict(X) < 0)), "threshold": -self.model.offset_}
 
-    def sections(self, X: Any, y: Any, alone: Any) -> list[str]:
+    def sections(self, X: Any, y: Any, alone: Any, groups: Any = None) -> list[str]:
         from fedtsc_client.explaining.plots import draw_scores
 
         series, scores = self.model.as_series(X), -self.model.score_samples(X)
@@ -44,7 +44,7 @@ class GeneratorPresenter(Presenter):
         distances = self.model.nearest_distances(self.model.sample(_MOST_COMPARED, 0), X)
         return {"least distance to a real series": distances.min(), "median distance": np.median(distances)}
 
-    def sections(self, X: Any, y: Any, alone: Any) -> list[str]:
+    def sections(self, X: Any, y: Any, alone: Any, groups: Any = None) -> list[str]:
         return [
             *super().sections(X, y, alone),
             text(
@@ -82,7 +82,7 @@ class MixturePresenter(Presenter):
         unknown = np.mean(np.concatenate(self.model.as_states(X)) == UNKNOWN)
         return {"log-likelihood of an event": self.model.score(X), "share of unknown events": float(unknown)}
 
-    def sections(self, X: Any, y: Any, alone: Any) -> list[str]:
+    def sections(self, X: Any, y: Any, alone: Any, groups: Any = None) -> list[str]:
         model = self.model
         chains = pd.DataFrame({"states": [", ".join(map(str, states)) for states in model.chains_]})
         chains = chains.join(pd.DataFrame(model.selection_).add_prefix("then chain ")).rename_axis("chain")

@@ -15,7 +15,7 @@ class Evaluation(NamedTuple):
 
 
 class Presenter:
-    """`alone` is a model of the same kind, trained with no partners, or None."""
+    """`alone` is a model of the same kind, trained with no partners, or None. Classifiers use `groups`."""
 
     def __init__(self, model: BaseEstimator) -> None:
         self.model = model
@@ -30,18 +30,18 @@ class Presenter:
         """How the model does on data without labels."""
         raise NotImplementedError
 
-    def evaluation(self, X: Any, y: Any, alone: Any) -> Evaluation:
+    def evaluation(self, X: Any, y: Any, alone: Any, groups: Any = None) -> Evaluation:
         figures = self.figures(X)
         if alone is not None:
             figures |= {f"alone: {name}": value for name, value in alone.presenter().figures(X).items()}
         return Evaluation([f"{name}: {value:.4g}" for name, value in figures.items()], figures)
 
-    def sections(self, X: Any, y: Any, alone: Any) -> list[str]:
+    def sections(self, X: Any, y: Any, alone: Any, groups: Any = None) -> list[str]:
         """The model's own part of its report, as HTML."""
         figures = {"this model": self.figures(X)}
         if alone is not None:
             figures["trained alone"] = alone.presenter().figures(X)
         return ["<h2>On the given data</h2>", table(pd.DataFrame(figures), index=True)]
 
-    def page(self, X: Any, y: Any, alone: Any) -> Page:
-        return make_page(type(self.model).__name__, self.model.report_, self.sections(X, y, alone))
+    def page(self, X: Any, y: Any, alone: Any, groups: Any = None) -> Page:
+        return make_page(type(self.model).__name__, self.model.report_, self.sections(X, y, alone, groups))
