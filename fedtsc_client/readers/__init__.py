@@ -2,7 +2,9 @@
 
 import os
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,23 +57,34 @@ def read_events(path: str | os.PathLike[str], column: str | None = None) -> Even
     return log
 
 
-def read_file(path: str | os.PathLike[str], options: Options | None = None) -> Contents:
-    """The series padded with NaN, their labels and the channels' names. Errors name the file."""
-    path, options = Path(path), options or Options()
-    reader = {".npz": archives.read_npz, ".ts": archives.read_ts, ".arff": archives.read_arff}.get(
-        path.suffix.lower()
-    )
+def read_file(path: str | os.PathLike[str], options: Options | None = None, **changes: Any) -> Contents:
+    """The series padded with NaN, their labels and the channels' names, with `.groups` beside them.
+
+    It takes the keywords of `read_dataset`, and `groups`: the column that names each row's patient or run.
+    Errors name the file.
+    """
+    path, options = Path(path), replace(options or Options(), **changes)
+    readers: dict[str, Callable[[Path], Contents]] = {
+        ".npz": partial(archives.read_npz, groups=options.groups),
+        ".ts": archives.read_ts,
+        ".arff": archives.read_arff,
+    }
+    reader = readers.get(path.suffix.lower())
     try:
         if options.layout == "events":
+            if options.groups:
+                raise DataError("an event log takes no groups")
             return Contents(event_logs.read_log(path, options.label), None)
         contents = reader(path) if reader else layouts.arrange(tables.read_table(path), options)
         if options.label == NO_LABELS:
-            contents = contents._replace(y=None)
+            contents = replace(contents, y=None)
         elif contents.y is None and options.needs_labels:
             raise DataError("it has no labels")
+        if options.groups and options.needs_groups and contents.groups is None:
+            raise DataError(f"it has no column or array named {options.groups!r} to take the groups from")
     except UnicodeDecodeError:
         raise DataError(f'{path}: it is not UTF-8 text; save it as "CSV UTF-8"') from None
     except (ValueError, zipfile.BadZipFile, EOFError) as error:
         raise DataError(f"{path}: {str(error).strip()}") from None
     X = check_series(contents.X, str(path))
-    return contents._replace(X=np.ascontiguousarray(X[..., : true_lengths(X).max()]))
+    return replace(contents, X=np.ascontiguousarray(X[..., : true_lengths(X).max()]))

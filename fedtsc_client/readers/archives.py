@@ -16,13 +16,14 @@ from fedtsc_client.errors import DataError
 from fedtsc_client.readers.contents import REGRESSION, Contents, typed_labels
 
 
-def read_npz(path: Path) -> Contents:
+def read_npz(path: Path, groups: str | None = None) -> Contents:
     if not path.read_bytes()[:2] == b"PK":
         raise DataError("it is not an .npz file")
     with np.load(path, allow_pickle=False) as arrays:
         if "X" not in arrays:
             raise DataError(f"expected the arrays X and y, but it has {list(arrays)}")
-        return Contents(arrays["X"], arrays.get("y"), [str(name) for name in arrays.get("channels", [])])
+        channels = [str(name) for name in arrays.get("channels", [])]
+        return Contents(arrays["X"], arrays.get("y"), channels, arrays.get(groups) if groups else None)
 
 
 def read_ts(path: Path) -> Contents:

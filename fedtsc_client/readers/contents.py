@@ -1,8 +1,8 @@
 """What every reader takes and gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ REGRESSION = "its targets are continuous numbers, so it is a regression data set
 
 @dataclass(frozen=True)
 class Options:
-    """Those of `read_dataset`, and two for files that are only to be classified."""
+    """Those of `read_dataset`, the groups' column, and three for files that are only to be classified."""
 
     label: str | None = None
     channels: Sequence[str] | None = None
@@ -30,6 +30,8 @@ class Options:
     needs_labels: bool = True
     # A table with no header and exactly this many columns has no label.
     expected_length: int | None = None
+    groups: str | None = None
+    needs_groups: bool = True
 
     def __post_init__(self) -> None:
         if self.layout not in (None, "wide", "long", "recording", "events"):
@@ -39,10 +41,21 @@ class Options:
                 whole(name, getattr(self, name), 1, 10**7)
 
 
-class Contents(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """Unpacks as `X, y, channels`, the first arguments of `fit`."""
+
     X: Any
     y: np.ndarray | None
     channels: Sequence[str] = ()
+    # One for each series, or None if each is its own group.
+    groups: np.ndarray | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.X, self.y, self.channels))
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return tuple(self)[index]
 
 
 def distinct_names(cells: pd.Series, what: str, typed_by_hand: bool = True) -> tuple[np.ndarray, pd.Index]:

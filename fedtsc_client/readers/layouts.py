@@ -3,13 +3,20 @@
 import re
 import warnings
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fedtsc_client.errors import DataError
-from fedtsc_client.readers.contents import LABEL_NAMES, NO_LABELS, REGRESSION, Contents, Options, typed_labels
+from fedtsc_client.readers.contents import (
+    LABEL_NAMES,
+    NO_LABELS,
+    REGRESSION,
+    Contents,
+    Options,
+    distinct_names,
+    typed_labels,
+)
 from fedtsc_client.readers.tables import Table, key_of
 
 DEFAULT_WINDOW = 100
@@ -42,7 +49,9 @@ def arrange(table: Table, options: Options) -> Contents:
         if key and table.header[column].casefold() in [name.casefold() for name in table.header[:column]]:
             raise DataError(f"two columns are named {table.header[column]!r}")
     label, identifier, time = _label_column(table, keys, options), named(keys, _IDS), named(keys, _TIMES)
-    others = [column for column in range(len(keys)) if column != label]
+    grouping = named(keys, [{key_of(options.groups)}]) if options.groups else None
+    groups = None if grouping is None else _group_codes(table.frame[grouping])
+    others = [column for column in range(len(keys)) if column not in (label, grouping)]
     repeats = identifier is not None and table.frame[identifier].duplicated().any()
     samples = _sample_columns(table.header, others)
 
@@ -54,19 +63,35 @@ def arrange(table: Table, options: Options) -> Contents:
         if set(names) - set(grid):
             raise DataError(f"expected the channels {names}, but it has {list(grid)}")
         X = _rows(table, [column for name in names for column in grid[name]])
-        return Contents(X.reshape(len(X), len(names), -1), y, names if len(grid) > 1 else ())
+        return Contents(X.reshape(len(X), len(names), -1), y, names if len(grid) > 1 else (), groups)
 
     columns = _channel_columns(table, keys, [c for c in others if c not in (identifier, time)], options)
     if layout == "long" and identifier is None:
         raise DataError("a long table needs a column named id")
-    values, groups = table.numbers(columns), _groups(table, identifier, time, unique_times=layout == "long")
-    X, y = _long(table, values, y, groups) if layout == "long" else _windows(values, y, groups, options)
-    return Contents(X, y, [table.header[column] for column in columns])
+    values, names = table.numbers(columns), [table.header[column] for column in columns]
+    ordered = _ordered_rows(table, identifier, time, unique_times=layout == "long")
+    if layout == "long":
+        y, groups = _one_for_each(table, y, ordered, "label"), _one_for_each(table, groups, ordered, "group")
+        return Contents([values[rows].T for rows in ordered], y, names, groups)
+    if groups is not None:
+        ordered = [rows[groups[rows] == group] for rows in ordered for group in pd.unique(groups[rows])]
+    rows, events = _windows(y, ordered, options)
+    if groups is not None:
+        groups = groups[rows[:, 0]]
+    elif y is not None and options.needs_labels and not options.groups:
+        # Where labels play no part there are no events, and a whole recording would be one group.
+        groups = events
+    return Contents(values[rows].swapaxes(1, 2), None if y is None else y[rows[:, 0]], names, groups)
+
+
+def _group_codes(cells: pd.Series) -> np.ndarray:
+    codes, names = distinct_names(cells, "group")
+    return pd.factorize(names)[0][codes]
 
 
 def sequences(table: Table, keys: list[str]) -> list[np.ndarray]:
     """The rows of each sequence of a log, in order. Events at one time keep the file's order."""
-    return _groups(table, named(keys, _IDS), named(keys, _TIMES), unique_times=False)
+    return _ordered_rows(table, named(keys, _IDS), named(keys, _TIMES), unique_times=False)
 
 
 def _layout(
@@ -208,7 +233,9 @@ def _channel_columns(table: Table, keys: list[str], columns: list[int], options:
     return sorted(found, key=lambda column: _natural(keys[column]))
 
 
-def _groups(table: Table, identifier: int | None, time: int | None, unique_times: bool) -> list[np.ndarray]:
+def _ordered_rows(
+    table: Table, identifier: int | None, time: int | None, unique_times: bool
+) -> list[np.ndarray]:
     """The rows of each series in order of time, and the series in order of first appearance."""
     frame = table.frame
     for column, what in ((identifier, "id"), (time, "time")):
@@ -256,39 +283,38 @@ def _times(table: Table, column: int) -> np.ndarray:
     return ranks[0][codes]
 
 
-def _long(
-    table: Table, values: np.ndarray, y: np.ndarray | None, groups: list[np.ndarray]
-) -> tuple[Any, np.ndarray | None]:
-    for rows in groups if y is not None else []:
-        if y is not None and len(other := rows[y[rows] != y[rows[0]]]):
+def _one_for_each(
+    table: Table, cells: np.ndarray | None, series: list[np.ndarray], what: str
+) -> np.ndarray | None:
+    """The label or group that all the rows of each series share."""
+    if cells is None:
+        return None
+    for rows in series:
+        if len(other := rows[cells[rows] != cells[rows[0]]]):
             line = table.frame.index[other[0]]
             raise DataError(
-                f"line {line} changes its series' label; to cut recordings into windows, give a window"
+                f"line {line} changes its series' {what}; to cut recordings into windows, give a window"
             )
-    return [values[rows].T for rows in groups], None if y is None else y[[rows[0] for rows in groups]]
+    return cells[[rows[0] for rows in series]]
 
 
 def _windows(
-    values: np.ndarray, y: np.ndarray | None, groups: list[np.ndarray], options: Options
-) -> tuple[Any, np.ndarray | None]:
-    """No window spans a change of label."""
+    y: np.ndarray | None, recordings: list[np.ndarray], options: Options
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of each window, and the number of the unbroken run of one label that it lies in."""
     window = options.window or options.expected_length or DEFAULT_WINDOW
     runs = [
         run
-        for rows in groups
+        for rows in recordings
         for run in np.split(rows, [] if y is None else np.flatnonzero(y[rows][1:] != y[rows][:-1]) + 1)
     ]
-    cuts = [
-        run[start : start + window]
-        for run in runs
-        for start in range(0, len(run) - window + 1, options.step or window)
-    ]
+    starts = [range(0, len(run) - window + 1, options.step or window) for run in runs]
+    cuts = [run[start : start + window] for run, some in zip(runs, starts, strict=True) for start in some]
     labels = set() if y is None else set(y.tolist()) - {y[cut[0]] for cut in cuts}
     if not cuts or (labels and not options.window):
         what = f"the label {min(labels)!r}" if labels else "the recording"
         raise DataError(f"{what} never lasts {window} samples; give a window that suits it")
-    rows = np.array(cuts)
-    return values[rows].swapaxes(1, 2), None if y is None else y[rows[:, 0]]
+    return np.array(cuts), np.repeat(np.arange(len(runs)), list(map(len, starts)))
 
 
 def _natural(name: str) -> list[str | int]:

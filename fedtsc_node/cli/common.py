@@ -75,6 +75,11 @@ _READING_OPTIONS = [
     click.option(
         "--step", type=click.IntRange(1), help="Samples between the starts of windows. [the window]"
     ),
+    click.option(
+        "--groups",
+        metavar="COLUMN",
+        help="The column that names each row's patient or run. [in a recording, each run of one label]",
+    ),
 ]
 
 
@@ -85,7 +90,8 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     def with_reader(**arguments: Any) -> None:
         from fedtsc_client.readers import Options, read_file
 
-        given = {name: arguments.pop(name) for name in ("label", "channels", "layout", "window", "step")}
+        names = ("label", "channels", "layout", "window", "step", "groups")
+        given = {name: arguments.pop(name) for name in names}
         chosen = {name: value for name, value in given.items() if value}
         command(read=lambda path, **defaults: read_file(path, Options(**defaults | chosen)), **arguments)
 

@@ -64,7 +64,8 @@ _TERM_OPTIONS = [
     click.option(
         "--min-class-size",
         type=_AT_LEAST_ONE,
-        help=f"Smaller classes are held back from models. [{limits.DEFAULT_MIN_CLASS_SIZE}]",
+        help=f"Classes of fewer groups, or series if it has none, are held back from models. "
+        f"[{limits.DEFAULT_MIN_CLASS_SIZE}]",
     ),
     click.option(
         "--min-leaf-size",
@@ -103,10 +104,10 @@ def _show(name: str, datasets: "Datasets") -> None:
     from fedtsc_client.methods.release import Release
     from fedtsc_node.policy.terms import MODEL_WARNING
 
-    terms = datasets.terms(name)
+    terms, series = datasets.terms(name), datasets.load(name)
     release = f"model. {MODEL_WARNING}"
     if terms.release == Release.LABELS:
-        cap = terms.label_cap(len(terms.taking_part(datasets.load(name))[0].values))
+        cap = terms.label_cap(len(terms.taking_part(series)[0].values))
         release = f"labels, at most {cap} in a job"
     usage = [
         f"{party} ({terms.started.get(party, 0)} of {jobs} jobs used)"
@@ -117,7 +118,7 @@ def _show(name: str, datasets: "Datasets") -> None:
         f"  may also take part: {', '.join(terms.parties) or 'nobody'}\n"
         f"  methods: {', '.join(terms.methods)}{'; each job needs your approval' * terms.ask}\n"
         f"  release: {release}\n"
-        f"  floors: {terms.min_parties} parties; {terms.min_class_size} series in a class, "
+        f"  floors: {terms.min_parties} parties; {terms.min_class_size} {series.counted_in} in a class, "
         f"{terms.min_leaf_size} in a leaf, {terms.min_support} with a word"
     )
 
@@ -140,17 +141,20 @@ def add(folder: Path, name: str, file: Path, read: Reader, **options: Any) -> No
 
     own, terms = open_folder(folder), Terms()
     _change(terms, **options)
-    X, y, channels = read(file)
-    series = LabelledSeries.check(X, y, str(file), channels)
+    X, y, channels = contents = read(file)
+    series = LabelledSeries.check(X, y, str(file), channels).grouped(contents.groups, str(file))
     own.datasets.register(name, series, terms)
     if series.states:
         say(f"Registered {len(series.values)} sequence(s) with {len(series.states)} kinds of event.")
     else:
         say("Registered {} series of {} channel(s) and {} samples.".format(*series.values.shape))
+    if series.groups is not None:
+        say(f"They form {series.group_count} group(s). The floors count groups, not series.")
     if channels:
         say(f"Channels: {', '.join(channels)}")
     if held := terms.taking_part(series)[1]:
-        say(f"Classes of under {terms.min_class_size} series, held back from others' jobs: {held}")
+        floor = f"{terms.min_class_size} {series.counted_in}"
+        say(f"Classes of under {floor}, held back from others' jobs: {held}")
     _show(name, own.datasets)
 
 

@@ -24,8 +24,10 @@ found:  the share of the partners' series that P0 could pick out of a list, with
 
 
 def run_demo(files: Sequence[Path], report_path: Path) -> None:
+    groups = test_groups = None
     if files:
-        name, (X, y, channels), test_file = files[0].name, read_file(files[0]), read_file(files[1])
+        name, train_file, test_file = files[0].name, read_file(files[0]), read_file(files[1])
+        (X, y, channels), groups, test_groups = train_file, train_file.groups, test_file.groups
         test = (list(in_channel_order(test_file.X, test_file.channels, channels, str(files[1]))), test_file.y)
     else:
         from aeon.datasets import load_japanese_vowels
@@ -37,9 +39,11 @@ def run_demo(files: Sequence[Path], report_path: Path) -> None:
         raise DataError("TRAIN and TEST differ in their number of channels")
     if y is None or len(y) < _PARTIES:
         raise DataError(f"TRAIN needs at least {_PARTIES} labelled series to split")
+    if groups is not None and len(np.unique(groups)) < _PARTIES:
+        raise DataError(f"TRAIN needs at least {_PARTIES} runs of one label, since each stays with one party")
 
     click.echo(f"{name}: {len(y)} series dealt to {_PARTIES} daemons, {len(test[0])} kept for testing\n")
-    shares = deal(X, y, _PARTIES)
+    shares = deal(X, y, _PARTIES, groups)
     estimator = FedEnsembleClassifier(random_state=0)
     models = train_each_way(estimator, shares)
     roles = _roles(shares, padded(check_series(test[0], name), X.shape[2]), np.asarray(test[1]))
@@ -61,7 +65,7 @@ def run_demo(files: Sequence[Path], report_path: Path) -> None:
     click.echo(f"\n{_LEGEND}\n\nThe default job disclosed only:")
     for opening in models["labels"].report_.openings:
         click.echo(f"  {opening.name}, to {', '.join(opening.audience)}")
-    models["labels"].html_report(*test, alone=models["alone"]).save(report_path)
+    models["labels"].html_report(*test, alone=models["alone"], groups=test_groups).save(report_path)
     click.echo(f"\nExplanations are in {report_path}")
 
 

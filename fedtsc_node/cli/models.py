@@ -4,6 +4,7 @@ import json
 import os
 import re
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,16 +46,17 @@ def _read_for(model: Any, file: Path, read: Reader, labelled: bool, **options: A
     takes = _takes(model)
     layout = "events" if takes == Input.EVENTS else None
     contents = read(file, layout=layout, needs_labels=labelled and takes == Input.LABELLED, **options)
-    return contents if takes == Input.LABELLED else contents._replace(y=None)
+    return contents if takes == Input.LABELLED else replace(contents, y=None)
 
 
-def _load(model_file: Path, file: Path, read: Reader, labelled: bool) -> tuple[Any, Any, Any]:
+def _load(model_file: Path, file: Path, read: Reader, labelled: bool) -> tuple[Any, "Contents"]:
     from fedtsc_client.data.series import in_channel_order
     from fedtsc_client.estimators.loading import load_model
 
     model = load_model(model_file)
-    X, y, channels = _read_for(model, file, read, labelled, expected_length=model.n_timepoints_)
-    return model, in_channel_order(X, channels, model.schema_.given_names, str(file)), y
+    found = _read_for(model, file, read, labelled, expected_length=model.n_timepoints_)
+    X = in_channel_order(found.X, found.channels, model.schema_.given_names, str(file))
+    return model, replace(found, X=X, channels=model.schema_.given_names or found.channels)
 
 
 def _read_unlabelled(
@@ -69,7 +71,7 @@ def _read_unlabelled(
         registered = open_folder(node or Path()).datasets.load(dataset or "")
         own, names = registered.values, registered.channels
     length = own.shape[2] if hasattr(own, "shape") else None
-    X, _, channels = _read_for(model, file, read, labelled=False, expected_length=length)
+    X, _, channels = _read_for(model, file, read, labelled=False, expected_length=length, needs_groups=False)
     return in_channel_order(X, channels, names, str(file))
 
 
@@ -151,6 +153,8 @@ def fit(
         raise click.UsageError("--release is for --partner files; on a node, each owner sets it as a term")
     if transduction and not unlabelled:
         raise click.UsageError("--transduction needs --unlabelled")
+    if click.get_current_context().params["groups"] and not (file or unlabelled):
+        raise click.UsageError("--groups needs a FILE; a registered set keeps those of `fedtsc data add`")
     for path in filter(None, (out, alone_out, transduction)):
         # A job costs the partners' quota, so a mistyped folder must not surface only after it.
         if not os.access(path.parent, os.W_OK):
@@ -162,7 +166,8 @@ def fit(
         with suppress(ValueError):
             settings[name] = json.loads(text)
     method = model.set_params(**settings).method()
-    arrays: tuple[Any, ...] = _read_for(model, file, read, labelled=True) if file else ()
+    own = _read_for(model, file, read, labelled=True) if file else None
+    arrays, groups = (tuple(own), own.groups) if own else ((), None)
     spare = _read_unlabelled(model, unlabelled, read, arrays, node, dataset) if unlabelled else None
     with ExitStack() as stack:
         partners = {
@@ -180,12 +185,12 @@ def fit(
                 )
             )
         )
-        model.set_params(federation=federation).fit(*arrays, unlabelled=spare).save(out)
+        model.set_params(federation=federation).fit(*arrays, unlabelled=spare, groups=groups).save(out)
         if transduction:
             _write_transduction(model, transduction)
         report = model.report_
         if alone_out:
-            model.set_params(partners=[]).fit(*arrays).save(alone_out)
+            model.set_params(partners=[]).fit(*arrays, groups=groups).save(alone_out)
     if as_json:
         totals = {
             name: getattr(report, name)
@@ -218,7 +223,7 @@ def fit(
 @reads_files
 def predict(model_file: Path, file: Path, as_json: bool, read: Reader) -> None:
     """Print each series' label or anomaly score, or each event's chain, as CSV. FILE need have no labels."""
-    model, X, _ = _load(model_file, file, read, labelled=False)
+    model, (X, _, _) = _load(model_file, file, read, labelled=False)
     if as_json:
         return _print_json(model.presenter().predictions_as_json(X))
     _print_csv(model.presenter().predictions(X))
@@ -254,15 +259,20 @@ def sample(model_file: Path, count: int, seed: int | None) -> None:
 def evaluate(
     model_file: Path, file: Path, report: Path | None, alone: Path | None, as_json: bool, read: Reader
 ) -> None:
-    """Print a classifier's accuracy and confusion on a labelled FILE, or another model's figures."""
+    """Print a classifier's balanced accuracy, recall and precision on a labelled FILE, with 95% intervals.
 
-    model, X, y = _load(model_file, file, read, labelled=True)
+    Other models print figures of their own.
+    """
+    model, test = _load(model_file, file, read, labelled=True)
+    X, y, _ = test
     baseline = _load(alone, file, read, labelled=True)[0] if alone else None
     if baseline and _takes(baseline) != _takes(model):
         raise DataError(f"a {type(baseline).__name__} cannot be compared with a {type(model).__name__}")
     if report:
-        model.html_report(getattr(X, "sequences", None) or list(X), y, baseline).save(report)
-    evaluation = model.presenter().evaluation(X, y, baseline)
+        model.html_report(getattr(X, "sequences", None) or list(X), y, baseline, groups=test.groups).save(
+            report
+        )
+    evaluation = model.presenter().evaluation(X, y, baseline, test.groups)
     if as_json:
         return _print_json(evaluation.as_json)
     say("\n".join(evaluation.lines))
@@ -286,7 +296,7 @@ def explain(
     from fedtsc_client.storage import write_atomically
 
     if file:
-        model, X, _ = _load(model_file, file, read, labelled=False)
+        model, (X, _, _) = _load(model_file, file, read, labelled=False)
         if row >= len(X):
             raise DataError(f"{file} has {len(X)} series, so --series is at most {len(X) - 1}")
         found = model.explain(getattr(X, "sequences", X)[row : row + 1])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fedtsc_client.data.groups import dealt_by_group
 from fedtsc_client.methods.release import Release
 from fedtsc_node.local.federation import LocalFederation
 
@@ -14,11 +15,12 @@ Arrays = tuple[np.ndarray, np.ndarray]
 WAYS = ("alone", "labels", "model", "pooled")
 
 
-def deal(X: np.ndarray, y: np.ndarray, parties: int) -> list[Arrays]:
-    """Shuffle with seed 0, sort stably by class, and deal round-robin with P0 first."""
+def deal(X: np.ndarray, y: np.ndarray, parties: int, groups: np.ndarray | None = None) -> list[Arrays]:
+    """Shuffle with seed 0, sort stably by class, and deal whole groups round-robin with P0 first."""
     order = np.random.default_rng(0).permutation(len(y))
     order = order[np.argsort(y[order], kind="stable")]
-    return [(X[order[party::parties]], y[order[party::parties]]) for party in range(parties)]
+    hands = dealt_by_group(order, groups, parties)
+    return [(X[order[hands == party]], y[order[hands == party]]) for party in range(parties)]
 
 
 def federation_of(shares: list[Arrays], **terms: Any) -> LocalFederation:

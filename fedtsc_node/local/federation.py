@@ -7,7 +7,7 @@ import sys
 import tempfile
 import warnings
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -20,13 +20,14 @@ from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.methods.catalogue import FAMILIES, METHODS, usual_spelling
 from fedtsc_client.methods.floors import Floor
 from fedtsc_client.methods.release import Release
+from fedtsc_client.readers.contents import Contents
 from fedtsc_client.wire.connection import Connection
 from fedtsc_node.policy.limits import DEFAULT_MIN_CLASS_SIZE, MOST_LABELS, MOST_PARTIES
 from fedtsc_node.policy.terms import Terms
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.store.identity import check_name
 
-Data = tuple[Any, ...] | Events
+Data = tuple[Any, ...] | Contents | Events
 
 P0 = "P0"
 _DATASET = "local"
@@ -39,7 +40,8 @@ class LocalFederation(Connection):
 
     Parameters
     ----------
-    partners : mapping from a partner's name to its (X, y), or (X, y, channel names)
+    partners : mapping from a partner's name to its (X, y), or to what `read_file` returns
+        Channel names, groups, or both in that order may follow y. Groups are one name or number a series.
         Empty for P0 alone. Series without labels are (X, None), and an event log is `Events`.
     own : (X, y), optional
         Registered on P0's node, for `fit()` with no arrays.
@@ -55,7 +57,7 @@ class LocalFederation(Connection):
         The cap on those labels in one job. By default 120, or more for a large set. One for an
         unlabelled series counts as three.
     min_class_size : int
-        If it releases the model, a partner holds back any class of which it has fewer series.
+        If it releases the model, a partner holds back any class of which it has fewer groups (or series).
     min_leaf_size : int
         A partner refuses forests whose leaves may hold fewer series.
     min_support : int
@@ -149,17 +151,38 @@ def _checked(partners: Mapping[str, Data], own: Data | None, terms: Terms) -> di
         raise DataError(f"{P0} is the initiator's name; give its series to fit, or as own=")
     data = {}
     for name, arrays in ({P0: own, **partners} if own is not None else partners).items():
-        arrays = (arrays, None) if isinstance(arrays, Events) else arrays
-        if not (isinstance(arrays, tuple | list) and len(arrays) in (2, 3)):
-            raise DataError(
-                f"{name}: expected (X, y) or (X, y, channel names), where y may be None, or Events"
-            )
-        data[name] = LabelledSeries.check(arrays[0], arrays[1], name, *arrays[2:])
+        data[name] = _as_series(arrays, name)
         if name != P0 and (held := terms.taking_part(data[name])[1]):
-            warnings.warn(
-                f"{name} holds back its classes of under {terms.min_class_size} series: {held}", stacklevel=3
-            )
+            floor = f"{terms.min_class_size} {data[name].counted_in}"
+            warnings.warn(f"{name} holds back its classes of under {floor}: {held}", stacklevel=3)
     return data
+
+
+def _as_series(arrays: Data, owner: str) -> LabelledSeries:
+    if isinstance(arrays, Events):
+        arrays = (arrays, None)
+    elif isinstance(arrays, Contents):
+        arrays = (*arrays, arrays.groups)
+    if not (isinstance(arrays, tuple | list) and len(arrays) in (2, 3, 4)):
+        raise DataError(
+            f"{owner}: expected (X, y), where y may be None and channel names or groups may follow, or Events"
+        )
+    X, y, channels, groups = (*arrays, None, None)[:4]
+    if len(arrays) == 3 and channels is not None and _are_groups(channels, X, owner):
+        channels, groups = None, channels
+    return LabelledSeries.check(X, y, owner, channels).grouped(groups, owner)
+
+
+def _are_groups(items: Any, X: Any, owner: str) -> bool:
+    """What fits both readings names the channels: as groups, items that all differ would say nothing."""
+    series, channels, _ = LabelledSeries.check(X, None, owner).values.shape
+    count = len(items) if isinstance(items, Sized) else None
+    if count not in (0, series, channels):
+        raise DataError(
+            f"{owner}: {channels} channel(s) need as many different names, or {series} series one group "
+            "each, but what follows y is neither"
+        )
+    return count == series and (count != channels or len(set(map(str, items))) < channels)
 
 
 def _memory_gb() -> float:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
+from fedtsc_client.data.groups import dealt_by_group
 from fedtsc_client.data.series import Input, LabelledSeries, completed, padded
 from fedtsc_client.errors import DataError
 from fedtsc_client.estimators.ensemble import FedEnsembleClassifier
@@ -21,6 +22,7 @@ from fedtsc_node.risk.roles import Roles
 from fedtsc_node.risk.shadows import Shadows
 
 _FEWEST_SERIES = 25
+_FEWEST_GROUPS = 10
 _MOST_SERIES = 1000
 _MOST_PROBES = MOST_LABELS // UNLABELLED_COST
 # The security page's bound for one job.
@@ -57,16 +59,25 @@ def _as_trained_on(model: Any, roles: Roles) -> np.ndarray:
     return completed(padded(roles.series, model.n_timepoints_), model.features_[0].centres)
 
 
-def rehearse(data: LabelledSeries, terms: Terms) -> Risk:
-    """A fifth of the series are the initiator's, two fifths its partner's, and the rest nobody's."""
+def rows_by_role(data: LabelledSeries) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A fifth of the groups are the initiator's, two fifths its partner's, and the rest nobody's."""
     data.check_kind(Input.LABELLED, "the data set")
     if len(data.values) < _FEWEST_SERIES or len(data.classes) < 2:
         raise DataError(f"the risk cannot be measured on under {_FEWEST_SERIES} series, or on one class")
     rng = np.random.default_rng(0)
     rows = rng.permutation(len(data.values))[:_MOST_SERIES]
     rows = rows[np.argsort(data.codes[rows], kind="stable")]
-    turns = np.arange(len(rows)) % 5
-    own, members, outsiders = rows[turns == 0], rows[turns % 2 == 1], rows[(turns == 2) | (turns == 4)]
+    if data.groups is not None and (count := len(np.unique(data.groups[rows]))) < _FEWEST_GROUPS:
+        raise DataError(
+            f"the risk cannot be measured on under {_FEWEST_GROUPS} groups, and the {len(rows):,} series "
+            f"drawn for it form {count}"
+        )
+    turns = dealt_by_group(rows, data.groups, 5)
+    return rows[turns == 0], rows[turns % 2 == 1], rows[(turns == 2) | (turns == 4)]
+
+
+def rehearse(data: LabelledSeries, terms: Terms) -> Risk:
+    own, members, outsiders = rows_by_role(data)
     roles = Roles.of(*((data.values[some], data.codes[some]) for some in (own, members, outsiders)))
 
     # As many questions for each member as the terms allow for each series of the whole set.
