@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fedtsc_client.data.flatness import steadied
 from fedtsc_client.models.features.base import Features, Mark
 from fedtsc_client.models.features.scaling import scaled_channels
 
@@ -118,7 +119,7 @@ class IntervalStatistics(Features):
 
     def statistics(self, series: np.ndarray) -> np.ndarray:
         """On channels that are centred and scaled by their pooled quartiles."""
-        scaled = scaled_channels(series, self.centres, self.spreads)
+        scaled = scaled_channels(steadied(series, self.spreads), self.centres, self.spreads)
         views = {view: view_of(scaled, view) for view in {batch.view for batch in self._batches}}
         values = np.empty((len(series), len(self.specs)))
         for view, length, channels, starts, wanted in self._batches:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from fedtsc_client.data.flatness import steadied
 from fedtsc_client.models.features import _windows
 from fedtsc_client.models.features.base import Features, Mark
 from fedtsc_client.models.features.scaling import FLAT, scaled_channels
@@ -47,6 +48,7 @@ class Windows:
     def __init__(self, series: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> None:
         self.centres, self.spreads = centres, spreads
         self.series_count, _, self.series_length = series.shape
+        series = steadied(series, spreads)
         # Subtracting a sample keeps a constant series exactly constant, whatever its offset.
         moved = series - series[..., :1]
         moved /= _nonzero(np.abs(moved).max(axis=2, keepdims=True))

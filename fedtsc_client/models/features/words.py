@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fedtsc_client.data.flatness import steadied
 from fedtsc_client.models.features import _words
 from fedtsc_client.models.features.base import Features, Mark
 from fedtsc_client.models.features.scaling import FLAT, scaled_channels
@@ -42,6 +43,7 @@ class Spectra:
     """The Fourier coefficients of some series' windows."""
 
     def __init__(self, series: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> None:
+        series = steadied(series, spreads)
         levels = np.ascontiguousarray(scaled_channels(series, centres, spreads).swapaxes(0, 1))
         self._views = (levels, np.diff(levels))
         self._floors = [FLAT * view.std(axis=2) + 1e-6 if view.size else view for view in self._views]
