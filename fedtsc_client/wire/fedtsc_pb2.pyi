@@ -327,7 +327,7 @@ class Part(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., arrays: _Optional[_Mapping[str, Array]] = ...) -> None: ...
 
 class FitResult(_message.Message):
-    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out", "joint_features", "asked", "answers", "made_up", "conflicts", "fell_back")
+    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out", "joint_features", "asked", "answers", "made_up", "conflicts", "fell_back", "profile", "own_counts")
     JOB_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -341,6 +341,8 @@ class FitResult(_message.Message):
     MADE_UP_FIELD_NUMBER: _ClassVar[int]
     CONFLICTS_FIELD_NUMBER: _ClassVar[int]
     FELL_BACK_FIELD_NUMBER: _ClassVar[int]
+    PROFILE_FIELD_NUMBER: _ClassVar[int]
+    OWN_COUNTS_FIELD_NUMBER: _ClassVar[int]
     job: Job
     classes: _containers.RepeatedCompositeFieldContainer[Label]
     features: _containers.RepeatedCompositeFieldContainer[Part]
@@ -354,7 +356,9 @@ class FitResult(_message.Message):
     made_up: Array
     conflicts: _containers.RepeatedCompositeFieldContainer[LeftOut]
     fell_back: bool
-    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., fell_back: bool = ...) -> None: ...
+    profile: Part
+    own_counts: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., fell_back: bool = ..., profile: _Optional[_Union[Part, _Mapping]] = ..., own_counts: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class LeftOut(_message.Message):
     __slots__ = ("party", "reason")
@@ -510,9 +514,29 @@ class Relay(_message.Message):
     def __init__(self, party: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class SavedModel(_message.Message):
-    __slots__ = ("result", "parameters")
+    __slots__ = ("result", "parameters", "threshold")
     RESULT_FIELD_NUMBER: _ClassVar[int]
     PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     result: FitResult
     parameters: str
-    def __init__(self, result: _Optional[_Union[FitResult, _Mapping]] = ..., parameters: _Optional[str] = ...) -> None: ...
+    threshold: Threshold
+    def __init__(self, result: _Optional[_Union[FitResult, _Mapping]] = ..., parameters: _Optional[str] = ..., threshold: _Optional[_Union[Threshold, _Mapping]] = ...) -> None: ...
+
+class Threshold(_message.Message):
+    __slots__ = ("column", "probability", "class_weights", "recall", "false_alarms", "positives", "negatives")
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    CLASS_WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    RECALL_FIELD_NUMBER: _ClassVar[int]
+    FALSE_ALARMS_FIELD_NUMBER: _ClassVar[int]
+    POSITIVES_FIELD_NUMBER: _ClassVar[int]
+    NEGATIVES_FIELD_NUMBER: _ClassVar[int]
+    column: int
+    probability: float
+    class_weights: _containers.RepeatedScalarFieldContainer[float]
+    recall: float
+    false_alarms: float
+    positives: int
+    negatives: int
+    def __init__(self, column: _Optional[int] = ..., probability: _Optional[float] = ..., class_weights: _Optional[_Iterable[float]] = ..., recall: _Optional[float] = ..., false_alarms: _Optional[float] = ..., positives: _Optional[int] = ..., negatives: _Optional[int] = ...) -> None: ...

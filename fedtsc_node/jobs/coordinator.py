@@ -14,6 +14,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
 from fedtsc_node.jobs import agreement, routes
 from fedtsc_node.jobs.job import Job, log
+from fedtsc_node.jobs.own_series import describe_own_series
 from fedtsc_node.jobs.state import Node
 from fedtsc_node.policy.terms import Terms
 from fedtsc_node.protocols.session import Progress
@@ -88,7 +89,8 @@ def coordinate(node: Node[Job], request: pb.FitRequest, progress: Progress) -> p
         result.openings.extend(job.ledger.openings())
         result.tallies.append(job.meter.tally())
         result.tallies.extend(job.links[party.party].receive_frame("tally") for party in agreed.parties[1:])
-        if not request.dry_run:
+        if data and not request.dry_run:
+            describe_own_series(data, result)
             _keep(job, result)
         return result
 

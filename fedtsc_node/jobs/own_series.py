@@ -1,0 +1,18 @@
+"""What a model keeps of P0's own series, for use at prediction. None of it goes to a partner."""
+
+import numpy as np
+
+from fedtsc_client.data import labels
+from fedtsc_client.data.series import Input, LabelledSeries
+from fedtsc_client.models.profile import Profile
+from fedtsc_client.wire import fedtsc_pb2 as pb
+
+
+def describe_own_series(data: LabelledSeries, result: pb.FitResult) -> None:
+    """`result` must already have its classes."""
+    if data.kind != Input.EVENTS:
+        result.profile.CopyFrom(Profile.of(data.values).encode())
+    if data.kind == Input.LABELLED:
+        names = [label.name for label in result.classes]
+        columns = np.array(labels.find_all((label.name for label in data.classes), names))
+        result.own_counts.extend(np.bincount(columns[data.codes], minlength=len(names)).tolist())
