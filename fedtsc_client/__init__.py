@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fedtsc_client.data.events import Events as Events
     from fedtsc_client.errors import DataError as DataError
     from fedtsc_client.errors import FedTSCError as FedTSCError
+    from fedtsc_client.errors import InputWarning as InputWarning
     from fedtsc_client.errors import JobError as JobError
     from fedtsc_client.errors import RefusedError as RefusedError
     from fedtsc_client.errors import SetupError as SetupError
@@ -33,6 +34,7 @@ _HOMES = {
     "connect": "wire.connection",
     "DataError": "errors",
     "FedTSCError": "errors",
+    "InputWarning": "errors",
     "JobError": "errors",
     "RefusedError": "errors",
     "SetupError": "errors",

@@ -1,4 +1,4 @@
-"""The errors that FedTSC raises on purpose."""
+"""The errors and warnings that FedTSC raises on purpose."""
 
 
 class FedTSCError(Exception):
@@ -19,3 +19,7 @@ class JobError(FedTSCError):
 
 class SetupError(FedTSCError):
     """A node's folder or daemon is not in the state that the call needs."""
+
+
+class InputWarning(UserWarning):
+    """Series that can be used, but are unlike those that the model was trained on, or have no signal."""

@@ -7,15 +7,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.errors import DataError, SetupError
+from fedtsc_client.estimators.input_checks import check_input, check_signal
 from fedtsc_client.estimators.progress import progress_bar
 from fedtsc_client.methods.recipe import NEEDS_TORCH, Recipe
 from fedtsc_client.models.files import write_model
+from fedtsc_client.models.profile import Profile
 from fedtsc_client.models.schema import Schema
 from fedtsc_client.reporting.job_report import Report
 from fedtsc_client.wire import codec
@@ -71,6 +73,8 @@ class FederatedEstimator(BaseEstimator):
         self._label(spare, result)
         for caution in self._cautions(result, spare):
             warnings.warn(caution, stacklevel=2)
+        if self._profile:
+            check_signal(self._profile)
         return self
 
     def html_report(self, X: Any, y: Any = None, alone: Any = None, *, groups: Any = None) -> "Page":
@@ -81,11 +85,7 @@ class FederatedEstimator(BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, for `load_model`. A shapelet model holds pieces of P0's own series."""
         check_is_fitted(self)
-        parameters = self.get_params() | {"federation": None}
-        text = json.dumps(
-            parameters, default=lambda value: value.tolist() if hasattr(value, "tolist") else None
-        )
-        write_model(path, pb.SavedModel(result=self._saved_result(), parameters=text))
+        write_model(path, self._saved_model())
 
     def explain(self, x: Any = None) -> Any:
         raise DataError(f"a {type(self).__name__} has no explanations")
@@ -104,14 +104,24 @@ class FederatedEstimator(BaseEstimator):
         self.n_channels_, self.channel_names_ = self.schema_.channels, self.schema_.channel_names
         self.n_features_in_ = self.n_timepoints_ = self.schema_.length
         self.report_ = Report.of(result)
+        self._profile = Profile.decode(result.profile) if result.HasField("profile") else None
         self._result = result.SerializeToString()
 
-    def as_series(self, X: Any) -> np.ndarray:
+    def restore(self, saved: pb.SavedModel) -> None:
+        """Become the model in a file, whose parameters are already set."""
+        self.adopt(saved.result)
+
+    def as_series(self, X: Any, may_refuse: bool = True) -> np.ndarray:
         """X as (series, channels, time), checked against what the model was trained on."""
         check_is_fitted(self)
-        return self.schema_.check(
+        series = self.schema_.check(
             X if self.schema_.takes_any_length(X) else _validated(self, X, "X", reset=False)
         )
+        if self._profile:
+            # Odd readings are what a detector is there to score, but an empty channel misleads it too.
+            only_empty = not isinstance(self, ClassifierMixin)
+            check_input(self._profile, series, self.channel_names_, only_empty, may_refuse)
+        return series
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments as they were given, as scikit-learn requires."""
@@ -161,6 +171,15 @@ class FederatedEstimator(BaseEstimator):
             f"{name} took no part: it held back all of its classes as too small" for name in result.left_out
         ]
 
+    def _saved_parameters(self) -> dict[str, Any]:
+        return self.get_params() | {"federation": None}
+
+    def _saved_model(self) -> pb.SavedModel:
+        text = json.dumps(
+            self._saved_parameters(), default=lambda item: item.tolist() if hasattr(item, "tolist") else None
+        )
+        return pb.SavedModel(result=self._saved_result(), parameters=text)
+
     def _saved_result(self) -> pb.FitResult:
         return pb.FitResult.FromString(self._result)
 
@@ -168,7 +187,8 @@ class FederatedEstimator(BaseEstimator):
         """As a batch of one."""
         if x is None:
             raise DataError(f"a {type(self).__name__} explains one series at a time, and none was given")
-        series = self.as_series(x if np.ndim(x) == 3 else [x])
+        # It may be the one series with an empty channel in a set that was accepted.
+        series = self.as_series(x if np.ndim(x) == 3 else [x], may_refuse=False)
         if len(series) > 1:
             raise DataError(f"explain takes one series, not {len(series)}")
         return series

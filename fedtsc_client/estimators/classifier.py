@@ -27,9 +27,13 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         return self._probabilities(self.as_series(X))[:, self._classes.order]
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likeliest label of each series. Needs no node."""
-        best = self.predict_proba(X).argmax(axis=1)
+        """The label of each series: the likeliest, unless a threshold is stored. Needs no node."""
+        best = self.decide(self.predict_proba(X))
         return self.classes_[best]
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """For each row of `predict_proba`, the place in `classes_` of the label that `predict` gives."""
+        return probabilities.argmax(axis=1)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, for labels of any type."""
@@ -55,16 +59,19 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         """The true and predicted class names. Labels that differ only in case or spaces are one class."""
         if y is None:
             raise DataError("the test set has no labels")
-        predicted = np.array(self._classes.names, object)[self._classes.order][
-            self.predict_proba(X).argmax(axis=1)
+        best = self.decide(self.predict_proba(X))
+        return self._true_names(y, len(best)), np.array(self._classes.names, object)[self._classes.order][
+            best
         ]
-        data = LabelledSeries.check(np.ones((len(predicted), 1)), y, "the test set")
+
+    def _true_names(self, y: Any, count: int) -> np.ndarray:
+        data = LabelledSeries.check(np.ones((count, 1)), y, "the test set")
         known = labels.find_all((label.name for label in data.classes), self._classes.names)
         names = [
             label.name if at is None else self._classes.names[at]
             for label, at in zip(data.classes, known, strict=True)
         ]
-        return np.array(names, object)[data.codes], predicted
+        return np.array(names, object)[data.codes]
 
     def presenter(self) -> "Presenter":
         from fedtsc_client.reporting.classifiers import ClassifierPresenter

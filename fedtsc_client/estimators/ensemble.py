@@ -1,5 +1,6 @@
 """The federated ensemble of shapelets, intervals and words."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ from fedtsc_client.methods.families import intervals, shapelets, words
 from fedtsc_client.methods.heads import linear
 from fedtsc_client.methods.recipe import time_contract
 from fedtsc_client.models.heads.linear import LinearHead, for_every_class
+from fedtsc_client.models.heads.weighted import WeightedHead
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
 
@@ -39,6 +41,7 @@ class FedEnsembleClassifier(FeatureClassifier):
         n_windows: int | None = None,
         n_steps: int | None = None,
         penalty: float = linear.LEAST_PENALTY,
+        class_weight: Mapping[Any, float] | str | None = None,
         time_limit: float | None = None,
         progress: bool = True,
         random_state: Any = None,
@@ -57,16 +60,20 @@ class FedEnsembleClassifier(FeatureClassifier):
     def family_scores(self, X: Any) -> dict[str, np.ndarray]:
         """Each family's part of the log-odds of every class, as (series, classes).
 
-        With the entry "intercept", the parts add up to the scores behind `predict_proba`.
+        With the entry "intercept", and "class_weight" if that is set, the parts add up to the scores behind
+        `predict_proba`.
         """
         series, head = self.as_series(X), self.head_
         assert isinstance(head, LinearHead)
+        weighted = self._weighted_model().head
         ends = np.cumsum([0, *map(len, self.features_)])
 
         def by_family(features: np.ndarray) -> np.ndarray:
             parts = [for_every_class(features[:, a:b] @ head.weights[a:b]) for a, b in pairwise(ends)]
-            return np.hstack([*parts, head.scores(0 * features)])
+            shifts = [weighted.shifts(features)] if isinstance(weighted, WeightedHead) else []
+            return np.hstack([*parts, head.scores(0 * features), *shifts])
 
         names = [*(part.family for part in self.features_), "intercept"]
+        names += ["class_weight"] * isinstance(weighted, WeightedHead)
         scores = np.split(self._model.apply(by_family, series), len(names), axis=1)
         return {name: part[:, self._classes.order] for name, part in zip(names, scores, strict=True)}

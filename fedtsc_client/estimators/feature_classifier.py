@@ -1,5 +1,6 @@
 """The classifiers that put a linear head or a forest on shapelet, interval or word features."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -7,12 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from fedtsc_client.data.series import LabelledSeries, check_unlabelled
 from fedtsc_client.errors import DataError
-from fedtsc_client.estimators.classifier import FederatedClassifier
+from fedtsc_client.estimators.decisions import TunableClassifier
 from fedtsc_client.methods.catalogue import decode_part
 from fedtsc_client.methods.conflicts import explained
 from fedtsc_client.methods.heads import forest, linear
 from fedtsc_client.methods.recipe import time_contract
 from fedtsc_client.models.feature_model import FeatureModel
+from fedtsc_client.models.heads.weighted import WeightedHead
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 _FEWEST_LABELS = 3
 
 
-class FeatureClassifier(FederatedClassifier):
+class FeatureClassifier(TunableClassifier):
     @overload
     def explain(self, x: None = None) -> "Overview": ...
     @overload
@@ -38,12 +40,15 @@ class FeatureClassifier(FederatedClassifier):
         check_is_fitted(self)
         if x is None:
             return Overview(self._model, self._classes)
-        return explain_series(self._model, self._classes, self._one_series(x)[0], label)
+        series = self._one_series(x)
+        if label is None and self.threshold_:
+            label = self.classes_[self.decide(self._probabilities(series)[:, self._classes.order])[0]]
+        return explain_series(self._weighted_model(), self._classes, series[0], label)
 
     def presenter(self) -> "Presenter":
-        from fedtsc_client.reporting.classifiers import FeatureClassifierPresenter
+        from fedtsc_client.estimators.decided_presenter import DecidedPresenter
 
-        return FeatureClassifierPresenter(self)
+        return DecidedPresenter(self)
 
     def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:
         super().adopt(result, own_labels)
@@ -109,4 +114,11 @@ class FeatureClassifier(FederatedClassifier):
         raise DataError(f'head must be "linear" or "forest", not {self.head!r}')
 
     def _probabilities(self, series: np.ndarray) -> np.ndarray:
-        return self._model.apply(self.head_.probabilities, series)
+        model = self._weighted_model()
+        return model.apply(model.head.probabilities, series)
+
+    def _weighted_model(self) -> FeatureModel:
+        weights = self._class_weights()
+        return (
+            self._model if weights is None else replace(self._model, head=WeightedHead(self.head_, weights))
+        )

@@ -1,5 +1,6 @@
 """The federated interval classifier."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from fedtsc_client.estimators.feature_classifier import FeatureClassifier
@@ -42,6 +43,7 @@ class FedIntervalClassifier(FeatureClassifier):
         max_depth: int = 24,
         n_splits: int | str = "auto",
         min_samples_leaf: int | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
         time_limit: float | None = None,
         progress: bool = True,
         random_state: Any = None,

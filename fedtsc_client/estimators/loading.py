@@ -36,7 +36,7 @@ def load_model(path: str | os.PathLike[str]) -> Any:
         model = estimator_for(ENSEMBLE if len(recipe.families) > 1 else recipe.names[0])
         parameters = json.loads(saved.parameters) if saved.parameters else {"head": saved.result.head.kind}
         model.set_params(**{name: parameters[name] for name in model.get_params() if name in parameters})
-        model.adopt(saved.result)
+        model.restore(saved)
     except (LookupError, ValueError, TypeError) as error:
         raise DataError(f"{path} does not hold a model that this FedTSC can use: {error}") from None
     return model

@@ -1,6 +1,6 @@
 """The federated shapelet classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from fedtsc_client.estimators.feature_classifier import FeatureClassifier
@@ -40,6 +40,8 @@ class FedShapeletClassifier(FeatureClassifier):
     min_samples_leaf : int, optional
         Series that a split needs on each side: by default 3, or 1 if no partner takes part. Partners
         refuse under 3 unless their owners allow it.
+    class_weight : "balanced" or mapping, optional
+        Multiplies each class's probability, on P0 at prediction. "balanced" divides by P0's class shares.
     time_limit : float, optional
         Seconds for the whole job. It then trains the largest model that fits, up to the sizes above.
     progress : bool
@@ -53,6 +55,7 @@ class FedShapeletClassifier(FeatureClassifier):
     head_classes_ : the same, in the order of the columns of `head_`
     feature_names_ : each feature, in words
     report_ : the job's release, cost and ledger
+    threshold_ : what `choose_threshold` chose, or None
     transduction_ : a label for each unlabelled series given to `fit`
     transduced_ : whether that label is the joint model's. Past the owners' cap it is this model's own
     made_up_ : the variations of P0's series that the joint model labelled, and those labels
@@ -87,6 +90,7 @@ class FedShapeletClassifier(FeatureClassifier):
         max_depth: int = 24,
         n_splits: int | str = "auto",
         min_samples_leaf: int | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
         time_limit: float | None = None,
         progress: bool = True,
         random_state: Any = None,

@@ -1,5 +1,6 @@
 """The federated WEASEL classifier."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from fedtsc_client.estimators.feature_classifier import FeatureClassifier
@@ -50,6 +51,7 @@ class FedWeaselClassifier(FeatureClassifier):
         min_samples_leaf: int = Floor.LEAF.default,
         n_steps: int | None = None,
         penalty: float = linear.LEAST_PENALTY,
+        class_weight: Mapping[Any, float] | str | None = None,
         time_limit: float | None = None,
         time_strategy: str = "predicted",
         progress: bool = True,

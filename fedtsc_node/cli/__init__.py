@@ -1,5 +1,6 @@
 """The `fedtsc` command."""
 
+import functools
 import warnings
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import click
 
 from fedtsc_client import __version__
 from fedtsc_client.errors import DataError, JobError, RefusedError, SetupError
-from fedtsc_node.cli import data, jobs, models, node
+from fedtsc_node.cli import data, jobs, models, node, threshold
 from fedtsc_node.cli.common import FILE
 
 _EXIT_CODES = {DataError: 3, RefusedError: 4, JobError: 5, SetupError: 6, OSError: 7}
@@ -21,7 +22,9 @@ class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)
+                # A command may predict on one file several times.
+                say_once = functools.cache(lambda text: click.echo(f"Warning: {text}", err=True))
+                warnings.showwarning = lambda message, *_: say_once(str(message))
                 return super().invoke(context)
         except BrokenPipeError:
             raise
@@ -42,6 +45,7 @@ class _Commands(click.Group):
         models.sample,
         models.evaluate,
         models.explain,
+        threshold.threshold,
     ],
     epilog=_EPILOG,
 )

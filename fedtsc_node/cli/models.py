@@ -120,6 +120,11 @@ def _as_text(label: Any) -> Any:
     callback=_pairs,
     help="A parameter of the model, such as time_limit=60 or head=forest.",
 )
+@click.option(
+    "--class-weight",
+    metavar="balanced|JSON",
+    help='Weigh the classes alike at prediction, or as given, such as {"fault": 5}.',
+)
 @click.option("--unlabelled", type=FILE, help="More of your series, for the joint model to label.")
 @click.option("--transduction", type=_OUTPUT, help="Write the labels of those series here, as CSV.")
 @release_option
@@ -134,6 +139,7 @@ def fit(
     partner_files: dict[str, str],
     kind: str,
     settings: dict[str, Any],
+    class_weight: str | None,
     unlabelled: Path | None,
     transduction: Path | None,
     release: str | None,
@@ -160,6 +166,8 @@ def fit(
         if not os.access(path.parent, os.W_OK):
             raise click.BadParameter(f"cannot write in {path.parent}")
     model = estimator_for(kind).set_params(dataset=dataset)
+    if class_weight is not None:
+        settings["class_weight"] = class_weight
     for name, text in settings.items():
         if name not in model.get_params():
             raise DataError(f"{name!r} is not one of the parameters {sorted(model.get_params())}")
