@@ -46,9 +46,9 @@ class FeatureClassifier(TunableClassifier):
         return explain_series(self._weighted_model(), self._classes, series[0], label)
 
     def presenter(self) -> "Presenter":
-        from fedtsc_client.estimators.decided_presenter import DecidedPresenter
+        from fedtsc_client.reporting.classifiers import FeatureClassifierPresenter
 
-        return DecidedPresenter(self)
+        return FeatureClassifierPresenter(self)
 
     def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:
         super().adopt(result, own_labels)

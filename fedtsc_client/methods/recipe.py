@@ -28,6 +28,15 @@ def time_contract(seconds: Any, strategy: Any = "predicted") -> pb.TimeContract:
     )
 
 
+def with_linear_head(method: pb.Method) -> pb.Method:
+    changed = pb.Method()
+    changed.CopyFrom(method)
+    changed.linear.CopyFrom(
+        linear.parameters(method.linear.steps or None, method.linear.penalty or linear.LEAST_PENALTY)
+    )
+    return changed
+
+
 class Recipe:
     """Any message can be read, so that even a bad offer is audited. `check` refuses the bad ones."""
 
@@ -42,13 +51,7 @@ class Recipe:
     @classmethod
     def of_job(cls, job: pb.Job) -> Self:
         """What the parties train together. A model that stays in shares is linear, whatever P0's will be."""
-        method = pb.Method()
-        method.CopyFrom(job.offer.method)
-        if label_count(job):
-            asked = method.linear
-            usual = linear.parameters(asked.steps or None, asked.penalty or linear.LEAST_PENALTY)
-            method.linear.CopyFrom(usual)
-        return cls(method)
+        return cls(with_linear_head(job.offer.method) if label_count(job) else job.offer.method)
 
     @property
     def names(self) -> list[str]:
@@ -123,6 +126,8 @@ def own_job(job: pb.Job, series: int, party: int = 0) -> pb.Job:
         channels=sizes.channels,
         length=sizes.length,
         classes=pooled_classes(job),
+        ragged=any(other.ragged for other in job.parties),
+        channel_names=first.channel_names,
     )
     alone = pb.Job(offer=job.offer, parties=[own])
     for family in Recipe(alone.offer.method).families:

@@ -14,23 +14,36 @@ class Release(StrEnum):
     MODEL = "model"
 
 
-def label_cap(job: pb.Job) -> int:
-    """That of the strictest owner. 0 if P0 gets the model."""
+def label_cap(job: pb.Job, party: int = 0) -> int:
+    """That of the strictest owner. 0 if P0 gets the model, or if a partner gets nothing."""
     if len(job.parties) < 2:
         return 0
+    if party:
+        asker = job.parties[party]
+        # A time limit is P0's, and leaves no room for others' questions.
+        if not asker.wants_model or job.offer.method.contract.seconds:
+            return 0
+        return min(
+            other.partner_labels.get(asker.party, 0) for other in job.parties if other.party != asker.party
+        )
     own, *partners = (party.most_labels for party in job.parties)
     # Labels go to P0, so its own cap counts only if no partner has one.
     return min(filter(None, partners), default=own)
 
 
-def unlabelled_count(job: pb.Job) -> int:
-    """The labels that go to P0's unlabelled series."""
-    return min(job.parties[0].unlabelled, label_cap(job) // UNLABELLED_COST)
+def unlabelled_count(job: pb.Job, party: int = 0) -> int:
+    """The labels that go to a party's unlabelled series."""
+    return min(job.parties[party].unlabelled, label_cap(job, party) // UNLABELLED_COST)
 
 
-def label_count(job: pb.Job) -> int:
-    """All the labels that P0 gets: it always asks for as many as the cap allows."""
-    return label_cap(job) - (UNLABELLED_COST - 1) * unlabelled_count(job)
+def label_count(job: pb.Job, party: int = 0) -> int:
+    """All the labels that a party gets: it always asks for as many as the cap allows."""
+    return label_cap(job, party) - (UNLABELLED_COST - 1) * unlabelled_count(job, party)
+
+
+def served_partners(job: pb.Job) -> list[int]:
+    """Those that get labels for a model of their own."""
+    return [party for party in range(1, len(job.parties)) if label_count(job, party)]
 
 
 def release_of(job: pb.Job) -> Release:

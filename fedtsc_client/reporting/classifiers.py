@@ -15,15 +15,16 @@ _SERIES_FOR_IMPORTANCE = 24
 
 class ClassifierPresenter(Presenter):
     def predictions(self, X: Any) -> pd.DataFrame:
-        found = self.predictions_as_json(X)
-        labels, probabilities = found["labels"], found["probabilities"].max(axis=1).round(4)
-        return pd.DataFrame({"series": range(len(labels)), "label": labels, "probability": probabilities})
+        probabilities = self.model.predict_proba(X)
+        rows, places = np.arange(len(probabilities)), self.model.decide(probabilities)
+        labels, chosen = self.model.classes_[places], probabilities[rows, places].round(4)
+        return pd.DataFrame({"series": rows, "label": labels, "probability": chosen})
 
     def predictions_as_json(self, X: Any) -> dict[str, np.ndarray]:
         classes, probabilities = self.model.classes_, self.model.predict_proba(X)
         return {
             "classes": classes,
-            "labels": classes[probabilities.argmax(axis=1)],
+            "labels": classes[self.model.decide(probabilities)],
             "probabilities": probabilities,
         }
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from fedtsc_client.methods.conflicts import explained
-from fedtsc_client.methods.release import Release, label_count, release_of
+from fedtsc_client.methods.release import Release
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 
@@ -30,7 +30,7 @@ class Report:
     series : the number of series that each party trained with, P0 first
     openings : the job's ledger
     release : "labels" or "model", by the strictest owner's term
-    labels : how many P0 asked for, under "labels"
+    labels : how many this model's owner asked for, under "labels"
     left_out : why each partner was left out whose data conflicts with P0's
     fell_back : whether this is P0's own model, in place of a federated one that was clearly worse
     phases : the totals below, phase by phase
@@ -62,8 +62,8 @@ class Report:
             {party.party: party.series for party in result.job.parties},
             tuple(Opening(entry.name, tuple(entry.audience), entry.values) for entry in result.openings),
             tuple(phases),
-            release_of(result.job).value,
-            label_count(result.job),
+            Release.LABELS.value if result.answers else Release.MODEL.value,
+            len(result.answers),
             {conflict.party: explained(conflict) for conflict in result.conflicts},
             result.fell_back,
         )
@@ -80,7 +80,7 @@ class Report:
 
     def _release_in_words(self) -> str:
         initiator, *partners = self.series
-        if not partners:
+        if not (partners or self.labels):
             return f"{initiator} trained alone, so nothing was released."
         if self.release == Release.MODEL:
             return (

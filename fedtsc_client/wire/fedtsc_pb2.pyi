@@ -438,7 +438,14 @@ class Offer(_message.Message):
     def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
 
 class Declaration(_message.Message):
-    __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names", "most_labels", "unlabelled")
+    __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names", "most_labels", "unlabelled", "wants_model", "partner_labels")
+    class PartnerLabelsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     PARTY_FIELD_NUMBER: _ClassVar[int]
     SERIES_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
@@ -448,6 +455,8 @@ class Declaration(_message.Message):
     CHANNEL_NAMES_FIELD_NUMBER: _ClassVar[int]
     MOST_LABELS_FIELD_NUMBER: _ClassVar[int]
     UNLABELLED_FIELD_NUMBER: _ClassVar[int]
+    WANTS_MODEL_FIELD_NUMBER: _ClassVar[int]
+    PARTNER_LABELS_FIELD_NUMBER: _ClassVar[int]
     party: str
     series: int
     channels: int
@@ -457,7 +466,9 @@ class Declaration(_message.Message):
     channel_names: _containers.RepeatedScalarFieldContainer[str]
     most_labels: int
     unlabelled: int
-    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., most_labels: _Optional[int] = ..., unlabelled: _Optional[int] = ...) -> None: ...
+    wants_model: bool
+    partner_labels: _containers.ScalarMap[str, int]
+    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., most_labels: _Optional[int] = ..., unlabelled: _Optional[int] = ..., wants_model: bool = ..., partner_labels: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("offer", "parties")

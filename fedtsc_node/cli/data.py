@@ -52,6 +52,22 @@ _TERM_OPTIONS = [
             *limits.DEFAULT_LABELS
         ),
     ),
+    click.option(
+        "--model-for",
+        multiple=True,
+        metavar="PARTY",
+        help="A partner that may get as many labels too, for a model of its own; name all that may.",
+    ),
+    click.option(
+        "--own-model/--no-own-model",
+        default=None,
+        help="Ask for a model of your own in others' jobs. Every other owner must name you with --model-for.",
+    ),
+    click.option(
+        "--unlabelled",
+        metavar="NAME",
+        help="Another of your data sets, whose series that model learns from too.",
+    ),
     click.option("--ask/--no-ask", default=None, help="Approve each job by hand."),
     click.option(
         "--declare",
@@ -109,6 +125,9 @@ def _show(name: str, datasets: "Datasets") -> None:
     if terms.release == Release.LABELS:
         cap = terms.label_cap(len(terms.taking_part(series)[0].values))
         release = f"labels, at most {cap} in a job"
+    own_model = "no"
+    if terms.own_model:
+        own_model = f"yes, with the series of {terms.unlabelled}" if terms.unlabelled else "yes"
     usage = [
         f"{party} ({terms.started.get(party, 0)} of {jobs} jobs used)"
         for party, jobs in terms.allowed.items()
@@ -118,6 +137,8 @@ def _show(name: str, datasets: "Datasets") -> None:
         f"  may also take part: {', '.join(terms.parties) or 'nobody'}\n"
         f"  methods: {', '.join(terms.methods)}{'; each job needs your approval' * terms.ask}\n"
         f"  release: {release}\n"
+        f"  may get labels for their own models: {', '.join(terms.model_for) or 'nobody'}\n"
+        f"  asks for its own model: {own_model}\n"
         f"  floors: {terms.min_parties} parties; {terms.min_class_size} {series.counted_in} in a class, "
         f"{terms.min_leaf_size} in a leaf, {terms.min_support} with a word"
     )
@@ -143,6 +164,7 @@ def add(folder: Path, name: str, file: Path, read: Reader, **options: Any) -> No
     _change(terms, **options)
     X, y, channels = contents = read(file)
     series = LabelledSeries.check(X, y, str(file), channels).grouped(contents.groups, str(file))
+    own.datasets.unlabelled_for(series, terms)
     own.datasets.register(name, series, terms)
     if series.states:
         say(f"Registered {len(series.values)} sequence(s) with {len(series.states)} kinds of event.")
@@ -167,6 +189,8 @@ def change_terms(folder: Path, name: str, **options: Any) -> None:
     datasets = open_folder(folder).datasets
     with datasets.changing_terms(name) as terms:
         _change(terms, **options)
+        if terms.unlabelled:
+            datasets.unlabelled_for(datasets.load(name), terms)
     _show(name, datasets)
 
 

@@ -34,7 +34,11 @@ def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
         elif job and entry["event"] == "notice":
             job["notices"].append(entry["notice"])
         elif job and entry["event"] == "agreement":
-            job |= {"release": entry["release"], "labels": entry["labels"]}
+            job |= {
+                "release": entry["release"],
+                "labels": entry["labels"],
+                "partner_labels": entry["partner_labels"],
+            }
         elif job and entry["event"] == "outcome" and "reason" not in job:
             job |= {"state": entry["outcome"], "reason": entry["reason"], "bytes_sent": entry["bytes_sent"]}
     return jobs
@@ -115,6 +119,8 @@ def show(folder: Path, job: str) -> None:
     say(f"{_caution(found)} Who learns what:")
     for line in found["would_reveal"]:
         say(f"  {line}")
+    for partner, count in found.get("partner_labels", {}).items():
+        say(f"{partner} gets {count:,} labels too, for a model of its own.")
     say(f"Opened so far: {', '.join(found['openings']) or 'nothing'}")
     for peer, sent in found.get("bytes_sent", {}).items():
         say(f"Sent to {peer}: {sent:,} bytes")

@@ -8,12 +8,10 @@ from fedtsc_client.errors import DataError, FedTSCError, JobError
 from fedtsc_client.methods.recipe import Recipe
 from fedtsc_client.methods.release import Release
 from fedtsc_client.methods.sizes import pooled_classes
-from fedtsc_client.models.files import write_model
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_client.wire.connection import Connection
 from fedtsc_node.jobs import agreement, routes
-from fedtsc_node.jobs.job import Job, log
+from fedtsc_node.jobs.job import Job
 from fedtsc_node.jobs.own_series import describe_own_series
 from fedtsc_node.jobs.state import Node
 from fedtsc_node.policy.terms import Terms
@@ -73,16 +71,17 @@ def coordinate(node: Node[Job], request: pb.FitRequest, progress: Progress) -> p
     job.terms, unlabelled = own_terms(node.folder, request), None
     if request.HasField("unlabelled"):
         unlabelled = check_unlabelled(codec.decode_array(request.unlabelled), data)
-    with job.supervised(lambda: job.terms.release_for(request.method)):
+    with job.supervised(lambda: job.terms):
         job.record_acceptance()
         agreed, left_out = _agree(job, data, 0 if unlabelled is None else len(unlabelled), progress)
         result = pb.FitResult()
         if data and not request.dry_run:
             # P0's data keys its draw, so a partner who guesses random_state still cannot repeat it.
             seed = _seed(b"private", request, data.values.tobytes())
-            result = job.run(agreed, data, progress, seed, unlabelled)
+            result = job.run(agreed, data, progress, seed, unlabelled).result
             agreed = job.agreed
         result.job.CopyFrom(agreed)
+        del result.classes[:]
         result.classes.extend(pooled_classes(agreed))
         result.left_out.extend(left_out)
         result.conflicts.extend(job.conflicts)
@@ -91,7 +90,7 @@ def coordinate(node: Node[Job], request: pb.FitRequest, progress: Progress) -> p
         result.tallies.extend(job.links[party.party].receive_frame("tally") for party in agreed.parties[1:])
         if data and not request.dry_run:
             describe_own_series(data, result)
-            _keep(job, result)
+            job.keep(result)
         return result
 
 
@@ -112,6 +111,7 @@ def _agree(
         own = agreement.declare(
             own.party, data, None, job.terms.most_labels(job.offer.method, len(data.values))
         )
+        own.partner_labels.update(job.terms.partner_labels(job.offer, own.series))
     own.unlabelled = unlabelled
     agreed, left_out = pb.Job(offer=job.offer, parties=[own]), []
     for partner, link in job.links.items():
@@ -131,14 +131,6 @@ def _agree(
     for link in job.links.values():
         link.send_frame(pb.Frame(job=agreed))
     return agreed, left_out
-
-
-def _keep(job: Job, result: pb.FitResult) -> None:
-    try:
-        write_model(Connection(job.folder.path).model_path(job.id), pb.SavedModel(result=result))
-    except OSError as error:
-        # The caller still gets the model, which cost the partners one of their jobs.
-        log.error("job %s: the model could not be kept: %s", job.id, error.strerror)
 
 
 def _seed(purpose: bytes, request: pb.FitRequest, secret: bytes = b"") -> int:

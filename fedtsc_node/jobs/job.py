@@ -17,8 +17,10 @@ from fedtsc_client.errors import FedTSCError, JobError, RefusedError
 from fedtsc_client.methods.conflicts import explained
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.recipe import disclosures_of
-from fedtsc_client.methods.release import label_count, release_of, unlabelled_count
+from fedtsc_client.methods.release import label_count, release_of, served_partners, unlabelled_count
+from fedtsc_client.models.files import write_model
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import Connection
 from fedtsc_node.jobs.meter import Meter
 from fedtsc_node.jobs.state import Node
 from fedtsc_node.mpc.group import Group
@@ -28,7 +30,7 @@ from fedtsc_node.policy.limits import APPROVAL_HOURS, MOST_PARTIES
 from fedtsc_node.policy.terms import Terms, in_plain_words
 from fedtsc_node.protocols.session import Progress, Session
 from fedtsc_node.protocols.sites.vetting import Vetting
-from fedtsc_node.training.pipeline import train
+from fedtsc_node.training.pipeline import Outcome, train
 from fedtsc_node.transport.link import MOST_QUEUED_FRAMES, Link
 from fedtsc_node.transport.tunnel import Tunnel
 
@@ -98,11 +100,11 @@ class Job:
         self.folder.audit.write(self.id, event, **fields)
 
     @contextmanager
-    def supervised(self, own_release: Callable[[], str]) -> Iterator[None]:
+    def supervised(self, own_terms: Callable[[], Terms]) -> Iterator[None]:
         """Audits the job, closes its links when the block ends, and makes any failure safe to send."""
         with self._held:
             try:
-                self._record_request(own_release())
+                self._record_request(own_terms())
                 self._held.enter_context(self.node.running(self))
                 yield
                 self._record_outcome("finished")
@@ -126,7 +128,7 @@ class Job:
         progress: Progress,
         private_seed: int,
         unlabelled: np.ndarray | None = None,
-    ) -> pb.FitResult:
+    ) -> Outcome:
         def report(phase: str, fraction: float) -> None:
             # A party that trains alone has no link to notice a cancellation on.
             self.raise_if_aborted()
@@ -138,14 +140,17 @@ class Job:
         report("setting up keys", 0)
         links = {index: self.links[name] for index, name in enumerate(names) if name in self.links}
         group = Group.establish(names.index(self.node.name), links, self.ledger)
-        result = train(Session(group, job, data, report, private_seed, started), unlabelled, self._heed)
+        outcome = train(Session(group, job, data, report, private_seed, started), unlabelled, self._heed)
         reveal_public(self.ledger, Disclosure.COSTS, len(self.agreed.parties))
-        return result
+        return outcome
 
     def _agree(self, job: pb.Job) -> None:
         self.agreed, release = job, release_of(job)
-        self.audit("agreement", release=release, labels=label_count(job), unlabelled=unlabelled_count(job))
-        self.ledger.agree([party.party for party in job.parties], disclosures_of(self.offer, release))
+        served = {job.parties[at].party: label_count(job, at) for at in served_partners(job)}
+        counts = {"labels": label_count(job), "unlabelled": unlabelled_count(job), "partner_labels": served}
+        self.audit("agreement", release=release, **counts)
+        opened = disclosures_of(self.offer, release) + [Disclosure.PARTNER_LABELS] * bool(served)
+        self.ledger.agree([party.party for party in job.parties], opened)
 
     def _heed(self, vetting: Vetting) -> None:
         """Tell the operator what the comparison of sites found, and go on with the parties that are kept."""
@@ -154,13 +159,13 @@ class Job:
             pb.LeftOut(party=parties[at].party, reason=why) for at, why in vetting.conflicts.items()
         ]
         for conflict in self.conflicts:
-            self._notify(explained(conflict))
+            self.notify(explained(conflict))
         kept = pb.Job(offer=self.offer, parties=[parties[at] for at in vetting.kept])
         names = [party.party for party in kept.parties]
         if self.node.name not in names:
             return
         if vetting.realigned_from:
-            self._notify(
+            self.notify(
                 f"{self.node.name}'s series were realigned to {self.initiator}'s levels and spreads for this "
                 "job. The sites may differ in units, offset or operating point"
             )
@@ -173,7 +178,14 @@ class Job:
             )
         self._agree(kept)
 
-    def _notify(self, notice: str) -> None:
+    def keep(self, result: pb.FitResult) -> None:
+        """Write the model into this node's folder. The job stands even if that fails."""
+        try:
+            write_model(Connection(self.folder.path).model_path(self.id), pb.SavedModel(result=result))
+        except OSError as error:
+            log.error("job %s: the model could not be kept: %s", self.id, error.strerror)
+
+    def notify(self, notice: str) -> None:
         log.warning("job %s: %s", self.id, notice)
         self.audit("notice", notice=notice)
 
@@ -185,7 +197,7 @@ class Job:
         reveal_public(self.ledger, Disclosure.JOB, 1)
         reveal_public(self.ledger, Disclosure.SCHEMAS, len(self.names))
 
-    def _record_request(self, release: str) -> None:
+    def _record_request(self, terms: Terms) -> None:
         self.audit(
             "request",
             initiator=self.initiator,
@@ -193,8 +205,8 @@ class Job:
             dataset=self.offer.dataset[:60],
             method=MessageToDict(self.offer.method, preserving_proto_field_name=True),
             dry_run=self.offer.dry_run,
-            release=release,
-            would_reveal=in_plain_words(self.offer, release),
+            release=terms.release_for(self.offer.method),
+            would_reveal=in_plain_words(self.offer, terms),
         )
 
     def _record_opening(self, opening: pb.Opening) -> None:

@@ -1,4 +1,4 @@
-"""What a model keeps of P0's own series, for use at prediction. None of it goes to a partner."""
+"""What a model keeps of its owner's series, for use at prediction. None of it goes to another party."""
 
 import numpy as np
 
@@ -14,5 +14,9 @@ def describe_own_series(data: LabelledSeries, result: pb.FitResult) -> None:
         result.profile.CopyFrom(Profile.of(data.values).encode())
     if data.kind == Input.LABELLED:
         names = [label.name for label in result.classes]
-        columns = np.array(labels.find_all((label.name for label in data.classes), names))
-        result.own_counts.extend(np.bincount(columns[data.codes], minlength=len(names)).tolist())
+        places = labels.find_all((label.name for label in data.classes), names)
+        # A partner's undeclared classes are none of the model's.
+        columns = np.array([len(names) if place is None else place for place in places])
+        result.own_counts.extend(
+            np.bincount(columns[data.codes], minlength=len(names))[: len(names)].tolist()
+        )

@@ -1,16 +1,20 @@
 """A partner's side of a job: decide on the offer, declare a schema, and run."""
 
 import secrets
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import numpy as np
+
 from fedtsc_client.data.series import Input, LabelledSeries
-from fedtsc_client.errors import FedTSCError, JobError, RefusedError
+from fedtsc_client.errors import DataError, FedTSCError, JobError, RefusedError
 from fedtsc_client.methods.recipe import Recipe
 from fedtsc_client.methods.release import label_cap
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.jobs import agreement, routes
 from fedtsc_node.jobs.job import Job, log
+from fedtsc_node.jobs.own_series import describe_own_series
 from fedtsc_node.jobs.state import Node
 from fedtsc_node.policy.small_classes import hold_back
 from fedtsc_node.transport.link import Link
@@ -31,7 +35,7 @@ def serve(node: Node[Job], link: Link) -> None:
         return link.close(error)
     with (
         suppress(FedTSCError),
-        job.supervised(lambda: node.folder.datasets.terms_if_any(offer.dataset).release_for(offer.method)),
+        job.supervised(lambda: node.folder.datasets.terms_if_any(offer.dataset)),
     ):
         _take_part(job)
 
@@ -39,6 +43,7 @@ def serve(node: Node[Job], link: Link) -> None:
 def _take_part(job: Job) -> None:
     _check_parties(job)
     data, declaration = _decide(job)
+    unlabelled = _declare_wishes(job, data, declaration) if data else None
     job.record_acceptance()
     routes.expect_relays(job)
     link = job.links[job.initiator]
@@ -58,12 +63,15 @@ def _take_part(job: Job) -> None:
     fellows = [name for name in names[1:] if name != job.node.name]
     with ThreadPoolExecutor(len(names)) as pool:
         list(pool.map(lambda other: routes.link_fellow_partner(job, other), fellows))
+    own_model = None
     if data:
         # If its batches repeated, two jobs with different partners would cancel its part exactly.
-        job.run(agreed, data, lambda phase, fraction: None, secrets.randbits(128))
+        own_model = job.run(agreed, data, lambda *_: None, secrets.randbits(128), unlabelled).own_model
     else:
         _greet(job, fellows)
     link.send_frame(pb.Frame(tally=job.meter.tally()))
+    if data and declaration.wants_model:
+        _keep_own_model(job, data, own_model)
 
 
 def _check_parties(job: Job) -> None:
@@ -115,12 +123,40 @@ def _decide(job: Job) -> tuple[LabelledSeries | None, pb.Declaration]:
     return data, agreement.declare(name, data, [*named, *offer.classes], most_labels)
 
 
+def _declare_wishes(job: Job, data: LabelledSeries, own: pb.Declaration) -> np.ndarray | None:
+    """Who may get labels besides P0, this node included. Gives its unlabelled series, if it has any."""
+    own.partner_labels.update(job.terms.partner_labels(job.offer, own.series))
+    own.wants_model = job.terms.own_model and not Recipe(job.offer.method).companion
+    unlabelled = job.folder.datasets.unlabelled_for(data, job.terms) if own.wants_model else None
+    own.unlabelled = 0 if unlabelled is None else len(unlabelled)
+    return unlabelled
+
+
+def _keep_own_model(job: Job, data: LabelledSeries, train: Callable[[], pb.FitResult] | None) -> None:
+    """After the last message, so that P0 neither waits for it nor hears how it went."""
+    if train is None:
+        return job.notify(
+            f"{job.node.name} got no model of its own. That takes a job that it is kept in, with no time "
+            "limit, whose other owners all name it with --model-for"
+        )
+    try:
+        result = train()
+    except DataError as error:
+        return job.notify(f"{job.node.name} could not train its own model: {error}")
+    describe_own_series(data, result)
+    job.keep(result)
+
+
 def _count(job: Job, agreed: pb.Job, own: pb.Declaration) -> None:
     """The terms are checked again: they, the count, or who takes part may have changed meanwhile."""
     with job.folder.datasets.changing_terms(job.offer.dataset) as terms:
         terms.check(job.node.name, job.offer, [party.party for party in agreed.parties])
         most_labels = terms.most_labels(job.offer.method, own.series)
         releases_more = most_labels and not 0 < label_cap(agreed) <= most_labels
+        partner_labels = terms.partner_labels(job.offer, own.series)
+        releases_more = releases_more or any(
+            most > partner_labels.get(name, 0) for name, most in own.partner_labels.items()
+        )
         if releases_more or terms.min_class_size > job.terms.min_class_size or terms.ask > job.terms.ask:
             raise RefusedError(
                 f"{job.node.name} has tightened its terms since it accepted the job; try again"

@@ -1,7 +1,8 @@
 """Holds an agreed job's public sizes against the limits."""
 
 from fedtsc_client.methods.recipe import Recipe, own_job
-from fedtsc_client.methods.sizes import Limit, Sizes
+from fedtsc_client.methods.release import label_count
+from fedtsc_client.methods.sizes import Limit
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.policy.limits import MOST_CLASSES, MOST_LABELS, MOST_SERIES
 from fedtsc_node.protocols.labels.interview import ROUNDS
@@ -18,11 +19,12 @@ _COPIES_OF_THE_SERIES = 5
 def limits_passed(job: pb.Job) -> list[str]:
     recipe = Recipe.of_job(job)
     sizes = recipe.sizes(job)
+    most_labels = max(label_count(job, party) for party in range(len(job.parties)))
     limits = [
         Limit("classes", sizes.classes, MOST_CLASSES),
         Limit("series", sizes.total, MOST_SERIES),
-        Limit("labels", sizes.labels, MOST_LABELS),
-        Limit("labels × channels × length", sizes.labels * sizes.channels * sizes.length, _MOST_ASKED),
+        Limit("labels", most_labels, MOST_LABELS),
+        Limit("labels × channels × length", most_labels * sizes.channels * sizes.length, _MOST_ASKED),
     ]
     limits += [limit for record in recipe.records for limit in record.limits(sizes)]
     passed = [
@@ -30,7 +32,7 @@ def limits_passed(job: pb.Job) -> list[str]:
         for what, size, most in limits
         if size > most
     ]
-    return passed or (limits_passed(_largest_own_job(sizes)) if sizes.labels else [])
+    return passed or (limits_passed(_largest_own_job(job, 0)) if sizes.labels else [])
 
 
 def _values(job: pb.Job, party: int) -> float:
@@ -38,9 +40,9 @@ def _values(job: pb.Job, party: int) -> float:
     sizes = recipe.sizes(job)
     values: float = _COPIES_OF_THE_SERIES * sizes.counts[party] * sizes.channels * sizes.length
     values += sum(record.memory(sizes, party) for record in recipe.records)
-    if sizes.labels and party == 0:
-        # The series that P0 looks at before it asks, and then its own model.
-        values += CHOICE * sizes.labels // ROUNDS * sizes.columns + _values(_largest_own_job(sizes), 0)
+    if labels := label_count(job, party):
+        # The series that it looks at before it asks, and then its own model.
+        values += CHOICE * labels // ROUNDS * sizes.columns + _values(_largest_own_job(job, party), 0)
     return values
 
 
@@ -50,5 +52,5 @@ def memory_needed(job: pb.Job, name: str) -> float:
     return _DAEMON_BYTES + _LINK_BYTES * (len(job.parties) - 1) + 8 * values
 
 
-def _largest_own_job(sizes: Sizes) -> pb.Job:
-    return own_job(sizes.job, sizes.counts[0] + MOST_COPIES * sizes.labels)
+def _largest_own_job(job: pb.Job, party: int) -> pb.Job:
+    return own_job(job, job.parties[party].series + MOST_COPIES * label_count(job, party), party)

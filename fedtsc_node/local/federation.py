@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 import weakref
 from collections.abc import Iterable, Mapping, Sized
@@ -15,7 +16,7 @@ from typing import Any, Self
 from fedtsc_client.checks import whole
 from fedtsc_client.data.events import Events
 from fedtsc_client.data.labels import describe
-from fedtsc_client.data.series import LabelledSeries
+from fedtsc_client.data.series import LabelledSeries, check_unlabelled
 from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.methods.catalogue import FAMILIES, METHODS, usual_spelling
 from fedtsc_client.methods.floors import Floor
@@ -56,6 +57,9 @@ class LocalFederation(Connection):
     labels : int, optional
         The cap on those labels in one job. By default 120, or more for a large set. One for an
         unlabelled series counts as three.
+    own_models : names, or a mapping from a name to unlabelled series
+        The partners that get models of their own too, for `model_of`. P0 consents by its terms, so this
+        needs `own`, and `fit()` with no arrays.
     min_class_size : int
         If it releases the model, a partner holds back any class of which it has fewer groups (or series).
     min_leaf_size : int
@@ -80,6 +84,7 @@ class LocalFederation(Connection):
         methods: Iterable[str] = tuple(FAMILIES),
         release: str = Release.LABELS,
         labels: int | None = None,
+        own_models: Iterable[str] | Mapping[str, Any] = (),
         min_class_size: int = DEFAULT_MIN_CLASS_SIZE,
         min_leaf_size: int = Floor.LEAF.default,
         min_support: int = Floor.SUPPORT.default,
@@ -92,6 +97,7 @@ class LocalFederation(Connection):
             raise DataError(f"methods must be among {list(METHODS)}, not {unknown[0]!r}")
         if not isinstance(partners, Mapping) or len(partners) >= MOST_PARTIES:
             raise DataError(f"partners must map up to {MOST_PARTIES - 1} names to their (X, y)")
+        spare = _unlabelled(own_models, partners, own)
         declared = [describe(label).name for label in classes]
         terms = Terms(
             allowed={P0: None},
@@ -100,6 +106,7 @@ class LocalFederation(Connection):
             methods=allowed,
             release=release,
             labels=labels,
+            model_for=list(spare),
             min_class_size=min_class_size,
             min_leaf_size=min_leaf_size,
             min_support=min_support,
@@ -118,7 +125,7 @@ class LocalFederation(Connection):
             for folder in folders:
                 daemons[folder.name] = _launch(folder)
                 if folder.name in data:
-                    folder.datasets.register(dataset, data[folder.name], terms)
+                    _register(folder, dataset, data[folder.name], terms, spare)
             for folder in folders:
                 card = replace(folder.card(), address=_address(folder, daemons[folder.name]))
                 for other in folders:
@@ -128,6 +135,22 @@ class LocalFederation(Connection):
             self.close()
             raise
         self.pids = {name: daemon.pid for name, daemon in daemons.items()}
+
+    def model_of(self, partner: str, job_id: str) -> Any:
+        """A partner's own model from a job, whose id is `model.report_.job_id`. It waits for the training."""
+        from fedtsc_client.estimators.loading import load_model
+
+        if partner not in self.pids:
+            raise DataError(f"{partner!r} is not one of the parties {list(self.pids)}")
+        node = Connection(self.folder.parent / partner)
+        while job_id in node.running():
+            time.sleep(0.05)
+        if not node.model_path(job_id).exists():
+            raise DataError(
+                f"{partner} has no model from that job. It must be named in own_models and kept in the job, "
+                "and fit must have had no arrays and no time_limit"
+            )
+        return load_model(node.model_path(job_id))
 
     def close(self) -> None:
         """Stop the daemons and delete their folders. Fitted models keep working."""
@@ -156,6 +179,30 @@ def _checked(partners: Mapping[str, Data], own: Data | None, terms: Terms) -> di
             floor = f"{terms.min_class_size} {data[name].counted_in}"
             warnings.warn(f"{name} holds back its classes of under {floor}: {held}", stacklevel=3)
     return data
+
+
+def _unlabelled(
+    own_models: Iterable[str] | Mapping[str, Any], partners: Mapping[str, Data], own: Data | None
+) -> dict[str, Any]:
+    """For each partner that wants a model, its unlabelled series or None."""
+    names = [own_models] if isinstance(own_models, str) else own_models
+    spare = dict(own_models) if isinstance(own_models, Mapping) else dict.fromkeys(names)
+    if unknown := [name for name in spare if name not in partners]:
+        raise DataError(f"own_models must be among the partners {list(partners)}, not {unknown[0]!r}")
+    if spare and own is None:
+        raise DataError("own_models needs own=, since P0 consents by the terms of a registered set")
+    return spare
+
+
+def _register(
+    folder: NodeFolder, name: str, data: LabelledSeries, terms: Terms, spare: Mapping[str, Any]
+) -> None:
+    terms = replace(terms, own_model=folder.name in spare)
+    if (series := spare.get(folder.name)) is not None:
+        terms.unlabelled = "unlabelled" if name != "unlabelled" else "more"
+        unlabelled = LabelledSeries.check(check_unlabelled(series, data), None, folder.name, data.channels)
+        folder.datasets.register(terms.unlabelled, unlabelled, Terms())
+    folder.datasets.register(name, data, terms)
 
 
 def _as_series(arrays: Data, owner: str) -> LabelledSeries:

@@ -62,9 +62,16 @@ class SplitMatrix:
         cls, group: Group, owner: int, matrix: np.ndarray, shape: tuple[int, int], entry_bits: int
     ) -> "SplitMatrix":
         """A matrix that only `owner` knows. What the others pass is ignored."""
+        return cls.held_by(group, [owner], matrix, shape, entry_bits)
+
+    @classmethod
+    def held_by(
+        cls, group: Group, holders: Container[int], block: np.ndarray, shape: tuple[int, int], entry_bits: int
+    ) -> "SplitMatrix":
+        """The sum of some parties' whole blocks. What the others pass is ignored."""
         whole, nothing = (slice(0, shape[0]), slice(0, shape[1])), (slice(0, 0), slice(0, 0))
-        places = [whole if party == owner else nothing for party in range(group.size)]
-        return cls(group, shape, to_ring(matrix if group.me == owner else matrix[:0, :0]), places, entry_bits)
+        places = [whole if party in holders else nothing for party in range(group.size)]
+        return cls(group, shape, to_ring(block if group.me in holders else block[:0, :0]), places, entry_bits)
 
     @property
     def T(self) -> "SplitMatrix":

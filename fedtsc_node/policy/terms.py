@@ -31,6 +31,11 @@ class Terms:
     release: str = Release.LABELS
     # The cap on the labels of one job, or None for one that follows the set's size.
     labels: int | None = None
+    # The partners that may get labels too, for models of their own.
+    model_for: list[str] = field(default_factory=list)
+    # Whether this node asks for a model of its own in others' jobs, and its data set of unlabelled series.
+    own_model: bool = False
+    unlabelled: str = ""
     ask: bool = False
     # Class names to declare whether the set has them or not.
     classes: list[str] = field(default_factory=list)
@@ -81,8 +86,18 @@ class Terms:
 
     def most_labels(self, method: pb.Method, series: int) -> int:
         """0 if the job may release the model."""
-        if self.release_for(method) == Release.MODEL:
-            return 0
+        return 0 if self.release_for(method) == Release.MODEL else self._cap_for(method, series)
+
+    def partner_labels(self, offer: pb.Offer, series: int) -> dict[str, int]:
+        """The most for each of the job's partners that may get any."""
+        allowed = [member.name for member in offer.members[1:] if member.name in self.model_for]
+        return (
+            {}
+            if Recipe(offer.method).companion
+            else dict.fromkeys(allowed, self._cap_for(offer.method, series))
+        )
+
+    def _cap_for(self, method: pb.Method, series: int) -> int:
         cost = min((family.label_cost for family in Recipe(method).families), default=1)
         return max(1, self.label_cap(series) // cost)
 
@@ -100,14 +115,17 @@ class Terms:
     def forget(self, party: str) -> None:
         self.allowed.pop(party, None)
         self.parties = [name for name in self.parties if name != party]
+        self.model_for = [name for name in self.model_for if name != party]
 
 
-def in_plain_words(offer: pb.Offer, release: str) -> list[str]:
+def in_plain_words(offer: pb.Offer, terms: Terms) -> list[str]:
     """What the job could reveal, and to whom, given one owner's term. Another's may be stricter."""
     names = [member.name[:60] for member in offer.members[: limits.MOST_PARTIES]]
     possible = disclosures_of(offer, Release.LABELS)
-    if release == Release.MODEL:
+    if terms.release_for(offer.method) == Release.MODEL:
         possible += disclosures_of(offer, Release.MODEL)
+    if not offer.dry_run and (terms.own_model or terms.partner_labels(offer, 0)):
+        possible.append(Disclosure.PARTNER_LABELS)
     return [
         f"{', '.join(entry.audience(names))}: {entry.meaning}" for entry in Disclosure if entry in possible
     ]

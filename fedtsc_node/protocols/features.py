@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fedtsc_client.models.features.base import Features
+from fedtsc_client.models.features.base import Features, in_blocks
 from fedtsc_node.mpc.matrices import SplitMatrix
 from fedtsc_node.protocols.session import Session
 
@@ -36,6 +36,9 @@ class FeatureBlock(NamedTuple):
     row_error: float = 0
     # For trees: draws a grid of (feature, threshold), as far as this party may know it.
     thresholds: Callable[[], np.ndarray] | None = None
+    # If a partner cannot compute them itself: takes its number and some more series of its own, where the
+    # others pass zeros, and gives their features.
+    rows_of: Callable[[int, np.ndarray], SplitMatrix] | None = None
     # Why there are no columns, if there are none.
     shortage: str = ""
 
@@ -46,6 +49,16 @@ class FeatureBlock(NamedTuple):
     @property
     def shared(self) -> bool:
         return self.matrix.entry_bits == RING_BITS
+
+    def more_rows(self, partner: int, series: np.ndarray) -> SplitMatrix:
+        """The features of more series of a partner's. The others pass zeros."""
+        if self.rows_of:
+            return self.rows_of(partner, series)
+        group, shape = self.matrix.group, (len(series), self.columns)
+        rows = (
+            in_blocks(self.part.transform, series) if self.part and group.me == partner else np.zeros(shape)
+        )
+        return SplitMatrix.private(group, partner, rows.astype(np.int64), shape, FEATURE_BITS + 1)
 
 
 def held_in_the_clear(session: Session, own_rows: np.ndarray) -> SplitMatrix:

@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from fedtsc_client.data.series import LabelledSeries
+import numpy as np
+
+from fedtsc_client.data.series import LabelledSeries, check_unlabelled, in_channel_order
 from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.storage import write_atomically
 from fedtsc_client.wire import fedtsc_pb2 as pb
@@ -42,6 +44,14 @@ class Datasets:
     def load(self, name: str) -> LabelledSeries:
         message = pb.LabelledSeries.FromString((self._folder(name) / _SERIES).read_bytes())
         return LabelledSeries.decode(message, self._owner)
+
+    def unlabelled_for(self, labelled: LabelledSeries, terms: Terms) -> np.ndarray | None:
+        """The series of the set that the terms name, if any, in the labelled ones' order of channels."""
+        if not terms.unlabelled:
+            return None
+        spare = self.load(terms.unlabelled)
+        values = in_channel_order(spare.values, spare.channels, labelled.channels, terms.unlabelled)
+        return check_unlabelled(values, labelled)
 
     def terms(self, name: str) -> Terms:
         return Terms(**json.loads((self._folder(name) / _TERMS).read_bytes()))

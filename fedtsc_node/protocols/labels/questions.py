@@ -1,4 +1,4 @@
-"""P0's choice of the series to ask about. Only P0 runs this, and nothing here is sent.
+"""A party's choice of the series to ask about. Only that party runs this, and nothing here is sent.
 
 Its unlabelled series come first, and variations of its own fill the rest. Where there is a choice, it asks
 where a quick model of the labels so far is least sure (Lewis and Gale, SIGIR 1994).
@@ -17,7 +17,7 @@ from fedtsc_node.protocols.session import Session
 from fedtsc_node.protocols.statistics.ridge import Ridge
 
 MADE_UP = -1
-# How much a label counts, beside one of P0's own.
+# How much a label counts, beside one of the party's own.
 _UNLABELLED_WEIGHT = 1 / 3
 _MADE_UP_WEIGHT = 1 / 20
 # Trees would split on what sets made-up series apart from real ones.
@@ -47,13 +47,16 @@ class Questions:
         self.for_trees = bool(head and head.splits)
         self._session, self._families, self._unlabelled = session, families, unlabelled
         self._own_features, self._rng = own_features.astype(np.float32), session.private_rng
-        self._waiting, self._real_to_ask = np.arange(len(unlabelled)), unlabelled_count(session.sizes.job)
+        self._waiting, self._real_to_ask = (
+            np.arange(len(unlabelled)),
+            unlabelled_count(session.sizes.job, session.group.me),
+        )
         self.asked = Examples(session.series[:0], self._own_features[:0], np.empty(0, int))
         self.answers = np.empty(0, int)
 
     @property
     def codes(self) -> np.ndarray:
-        """Of P0's own series, and then of those asked about."""
+        """Of the party's own series, and then of those asked about."""
         return np.concatenate([self._session.codes, self.answers])
 
     @property
@@ -82,10 +85,11 @@ class Questions:
 
     def _least_sure(self, series: np.ndarray, origins: np.ndarray, count: int) -> Examples:
         features = np.hstack(
-            [in_blocks(family.transform, series).astype(np.float32) for family in self._families]
+            [np.empty((len(series), 0)), *(in_blocks(family.transform, series) for family in self._families)],
+            dtype=np.float32,
         )
         pool = Examples(series, features, origins)
-        # The first questions are left to chance, which also reaches what P0's own series do not show.
+        # The first questions are left to chance, which also reaches what its own series do not show.
         if len(series) <= count or not len(self.answers):
             return pool.take(np.arange(len(series))[:count])
         known = self._rng.permutation(len(self.codes))[:_MOST_ROWS_OF_THE_QUICK_MODEL]

@@ -96,13 +96,15 @@ def fit_linear(session: Session, blocks: Sequence[FeatureBlock]) -> LinearHead |
     return fit_logistic(session, *_joined(blocks))
 
 
-def fit_in_shares(session: Session, blocks: Sequence[FeatureBlock]) -> SharedLinear:
-    """The same head, with nothing opened."""
+def fit_in_shares(
+    session: Session, blocks: Sequence[FeatureBlock], sites: Sequence[int]
+) -> list[SharedLinear]:
+    """The same head, with nothing opened, as it is for each of these parties."""
     problem, weights, mean_margins = _solve(session, *_joined(blocks))
     shift = _WEIGHT_FRACTION + problem.norm_bits - _FRACTION
     score_bits = problem.margin_bits + _FRACTION + _UNCENTRED_BITS
     offsets = mean(truncate(problem.features @ weights, shift), 0, score_bits)
-    return SharedLinear(weights, mean_margins(0) - offsets, shift, score_bits + 1)
+    return [SharedLinear(weights, mean_margins(site) - offsets, shift, score_bits + 1) for site in sites]
 
 
 def fit_logistic(

@@ -1,6 +1,8 @@
 """π_ST, the federated shapelet transform of Liang and Wang (PVLDB 15(12), 2022)."""
 
 import math
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +22,17 @@ from fedtsc_node.protocols.statistics.f_statistic import SCORE_BITS, f_scores, m
 from fedtsc_node.protocols.statistics.quartiles import Scales
 
 
+class Candidates(NamedTuple):
+    # Each group's public shape and size.
+    groups: list[tuple[plain.WindowShape, int]]
+    # On P0.
+    bank: plain.Shapelets | None
+
+
 def shapelet_features(session: Session, scales: Scales, purpose: Purpose) -> FeatureBlock:
     """The kept features of every series, and on P0 their shapelets."""
-    matrix, bank = candidate_features(session, scales)
+    matrix, candidates = candidate_features(session, scales)
+    bank, kept = candidates.bank, np.ones(matrix.shape[1], bool)
     if not purpose.blind:
         session.progress("shapelet selection", 0)
         parameters = session.method.shapelets
@@ -37,10 +47,11 @@ def shapelet_features(session: Session, scales: Scales, purpose: Purpose) -> Fea
         plain.FEATURE_LIMIT * math.sqrt(matrix.shape[1]),
         error,
         lambda: draw_thresholds(session, matrix),
+        partial(_more_rows, session.group, scales, candidates, kept),
     )
 
 
-def candidate_features(session: Session, scales: Scales) -> tuple[SplitMatrix, plain.Shapelets | None]:
+def candidate_features(session: Session, scales: Scales) -> tuple[SplitMatrix, Candidates]:
     session.progress("distances", 0)
     groups, windows = plan_groups(session), plain.Windows(session.series, *scales)
     banks, blocks = [], []
@@ -51,7 +62,27 @@ def candidate_features(session: Session, scales: Scales) -> tuple[SplitMatrix, p
         block, bank = _batch_features(session, shapes, windows, progress)
         blocks.append(block)
         banks += [bank] if bank else []
-    return shared_with_p0(session, np.hstack(blocks)), plain.Shapelets.join(banks) if banks else None
+    candidates = Candidates(groups[: batch.stop], plain.Shapelets.join(banks) if banks else None)
+    return shared_with_p0(session, np.hstack(blocks)), candidates
+
+
+def _more_rows(
+    group: Group, scales: Scales, candidates: Candidates, kept: np.ndarray, partner: int, series: np.ndarray
+) -> SplitMatrix:
+    """Shared between P0 and that partner, like the rows that it trained with."""
+    (groups, bank), shape = candidates, (len(series), int(kept.sum()))
+    share = np.zeros((0, 0), np.uint64)
+    if group.me in (0, partner):
+        shapelets, windows = None, None
+        if bank:
+            by_group = np.split(bank.values, np.cumsum([count for _, count in groups])[:-1])
+            shapelets = [values[:, : own.length] for values, (own, _) in zip(by_group, groups, strict=True)]
+        else:
+            windows = plain.Windows(series, *scales)
+        pair, size = group.pair(partner if group.leads else 0), (len(series), series.shape[2])
+        least = distances.least_distances(pair, groups, size, shapelets, windows, lambda _: None)
+        share = distances.standardise(least, bank, RING_BITS).share[:, kept]
+    return SplitMatrix.held_by(group, (0, partner), share, shape, RING_BITS)
 
 
 def _batch_features(

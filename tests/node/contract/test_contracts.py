@@ -59,7 +59,7 @@ def test_models_built_from_several_batches_and_cut_short_are_sound(pair, monkeyp
 
     monkeypatch.setattr(Contract, "_announce", two_small_batches)
     method = estimator.set_params(time_limit=1e6, random_state=0).method()
-    result = pair.run_job(train, dealt(*planted(40, 0), 2), method)[0]
+    result = pair.run_job(train, dealt(*planted(40, 0), 2), method)[0].result
     X, y = planted(100, 9)
     features = [decode_part(part).transform(X) for part in result.features]
     assert (decode_part(result.head).probabilities(np.hstack(features)).argmax(axis=1) == y).mean() > 0.85

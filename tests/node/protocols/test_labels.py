@@ -33,7 +33,7 @@ def test_the_head_in_shares_is_the_released_head(parties, classes):
     def protocol(session):
         matrix = held_in_the_clear(session, X[session.spans[session.group.me]])
         blocks = [FeatureBlock(matrix, None, 127 * 20**0.5)]
-        return logistic.fit_in_shares(session, blocks), logistic.fit_linear(session, blocks)
+        return logistic.fit_in_shares(session, blocks, [0])[0], logistic.fit_linear(session, blocks)
 
     method = pb.Method(linear=linear.parameters(8, 2**-7))
     shared, heads = zip(*parties.run_job(protocol, dealt(X, y, parties.size), method), strict=True)
@@ -105,7 +105,9 @@ def test_shapelets_come_only_from_real_series_and_never_from_padding(pair):
     (X, y), unlabelled = planted(24, 0), planted(6, 1)[0]
     unlabelled[:, :, 30:] = np.nan
     method = FedShapeletClassifier(n_candidates=64, shapelet_lengths=[5], n_steps=4).method()
-    result = pair.run_job(lambda s: train(s, unlabelled), dealt(X, y, 2), method, labels=52, unlabelled=6)[0]
+    result = pair.run_job(lambda s: train(s, unlabelled), dealt(X, y, 2), method, labels=52, unlabelled=6)[
+        0
+    ].result
     bank = decode_part(result.features[0])
     assert (sorted(result.asked)[-7:], len(result.answers)) == ([-1, *range(6)], 40)
     assert -6 <= bank.origins[:, 0].min() < 0 <= bank.origins[:, 0].max() < 12

@@ -76,7 +76,7 @@ def test_shared_features_and_their_ranking_match_prediction_and_scipy(parties):
     method = pb.Method(shapelets=shapelet_parameters(64, 20, (9, 15)))
 
     def protocol(session):
-        features, bank = candidate_features(session, channel_scales(session))
+        features, (_, bank) = candidate_features(session, channel_scales(session))
         return whole(features), feature_scores(session, features), bank
 
     features, scores, banks = zip(*parties.run_job(protocol, dealt(X, y, parties.size), method), strict=True)
@@ -226,7 +226,10 @@ def test_head_cost_is_linear_in_many_series():
     def uses_gram(rows):
         method = FedShapeletClassifier().method()
         return logistic.gram_is_cheaper(
-            SimpleNamespace(total=rows, counts=[rows], method=method, one_hot=np.eye(5)), 768
+            SimpleNamespace(
+                total=rows, counts=[rows], method=method, one_hot=np.eye(5), sizes=SimpleNamespace(labels=0)
+            ),
+            768,
         )
 
     assert uses_gram(100)
