@@ -212,14 +212,16 @@ class MultiViewParameters(_message.Message):
     def __init__(self, personal: bool = ..., orthogonality: _Optional[float] = ..., pull: _Optional[float] = ..., frequency: bool = ...) -> None: ...
 
 class AnomalyParameters(_message.Message):
-    __slots__ = ("shared_weight", "percentile", "validation")
+    __slots__ = ("shared_weight", "percentile", "validation", "drift")
     SHARED_WEIGHT_FIELD_NUMBER: _ClassVar[int]
     PERCENTILE_FIELD_NUMBER: _ClassVar[int]
     VALIDATION_FIELD_NUMBER: _ClassVar[int]
+    DRIFT_FIELD_NUMBER: _ClassVar[int]
     shared_weight: float
     percentile: float
     validation: float
-    def __init__(self, shared_weight: _Optional[float] = ..., percentile: _Optional[float] = ..., validation: _Optional[float] = ...) -> None: ...
+    drift: bool
+    def __init__(self, shared_weight: _Optional[float] = ..., percentile: _Optional[float] = ..., validation: _Optional[float] = ..., drift: bool = ...) -> None: ...
 
 class TimeGanParameters(_message.Message):
     __slots__ = ()

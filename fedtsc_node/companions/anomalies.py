@@ -10,10 +10,12 @@ from fedtsc_client.data.series import completed
 from fedtsc_client.errors import DataError
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.models.features.scaling import scaled_channels
-from fedtsc_client.models.networks import apply, flatten, whole_state
-from fedtsc_client.models.networks.autoencoder import REACH, Autoencoder
+from fedtsc_client.models.levels import Levels
+from fedtsc_client.models.networks import flatten, whole_state
+from fedtsc_client.models.networks.autoencoder import REACH, Autoencoder, channel_scores
 from fedtsc_client.models.weights import Weights
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.companions.drift import fit_levels
 from fedtsc_node.companions.rounds import Learner
 from fedtsc_node.protocols.session import Session
 
@@ -27,16 +29,18 @@ def train(session: Session) -> pb.FitResult:
     parameters = session.method.anomaly if decoupled else session.method.autoencoder
     centres, spreads = _own_scales(session.series)
     series = scaled_channels(completed(session.series, centres), centres, spreads, REACH)
+    levels = fit_levels(series) if parameters.drift else Levels.untouched(series.shape[1])
     # The last series rather than random ones, since windows of one recording overlap.
     training = len(series) - session.group.leads * math.ceil(parameters.validation * len(series))
 
     network = Autoencoder(series.shape[1], session.method.rounds.width, decoupled, parameters.shared_weight)
-    _Detector(session, network, series[:training]).run()
+    _Detector(session, network, levels.steadied(series[:training])).run()
     if not session.group.leads:
         return pb.FitResult()
-    scores = apply(lambda block: network.errors(block).sum((1, 2)), series[training:])
+    scores = channel_scores(network, levels, series[training:]).sum(axis=1)
     threshold = np.percentile(scores, [parameters.percentile])
-    return pb.FitResult(head=Weights(centres, spreads, flatten(whole_state(network)), threshold).encode())
+    weights = Weights(centres, spreads, flatten(whole_state(network)), threshold)
+    return pb.FitResult(features=[levels.encode()], head=weights.encode())
 
 
 def _own_scales(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from sklearn.base import OutlierMixin
 from fedtsc_client.checks import flag, real
 from fedtsc_client.estimators.companions.neural import NeuralEstimator
 from fedtsc_client.methods.companions import anomaly
+from fedtsc_client.models.levels import Levels
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
 
@@ -28,8 +29,11 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
     decoupled : bool
         Keep a private encoder and the decoder on each node. False averages one whole autoencoder, which
         reveals more, and which the partners must allow as "autoencoder".
+    drift : bool
+        Discount the level of each channel that wanders slowly in the training series, and add the other
+        channels' levels to the score. False scores by the network's error alone.
     shared_weight : float
-        The shared branch's part in a score. The private branch has the rest.
+        The shared branch's part in the network's error. The private branch has the rest.
     percentile : float
         Of the validation series' scores, past which a series is an anomaly.
     validation_fraction : float
@@ -42,6 +46,7 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
     Attributes
     ----------
     offset_ : minus the threshold, so that `decision_function` is `score_samples` less it
+    level_shares_ : how much of each channel's level counts, from 1 if it is steady to near 0 if it wanders
     """
 
     model_names: ClassVar = {"anomaly": {}, "autoencoder": {"decoupled": False}}
@@ -59,6 +64,7 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
         proximal: float = 0,
         width: int = 32,
         decoupled: bool = True,
+        drift: bool = True,
         shared_weight: float = 0.5,
         percentile: float = 99,
         validation_fraction: float = 0.2,
@@ -69,7 +75,7 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
 
     def channel_scores(self, X: Any) -> np.ndarray:
         """Each channel's part in each series' anomaly score. A row adds up to minus `score_samples`."""
-        return self._errors(self.as_series(X), by_sample=False)
+        return self._scores(self.as_series(X), by_sample=False)
 
     def score_samples(self, X: Any) -> np.ndarray:
         """Minus the anomaly score, so lower is more abnormal."""
@@ -94,8 +100,8 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
         from fedtsc_client.explaining.anomaly import AnomalyExplanation
 
         series = self._one_series(x)
-        errors = self._errors(series, by_sample=True)[0]
-        return AnomalyExplanation(-self.offset_, errors, self._completed(series)[0], self.channel_names_)
+        parts = self._scores(series, by_sample=True)[0]
+        return AnomalyExplanation(-self.offset_, parts, self._completed(series)[0], self.channel_names_)
 
     def presenter(self) -> "Presenter":
         from fedtsc_client.reporting.companions import DetectorPresenter
@@ -103,7 +109,9 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
         return DetectorPresenter(self)
 
     def method(self) -> pb.Method:
-        parameters = anomaly.parameters(self.shared_weight, self.percentile, self.validation_fraction)
+        parameters = anomaly.parameters(
+            self.shared_weight, self.percentile, self.validation_fraction, self.drift
+        )
         if flag("decoupled", self.decoupled):
             return pb.Method(anomaly=parameters, rounds=self._rounds())
         return pb.Method(autoencoder=parameters, rounds=self._rounds())
@@ -119,15 +127,19 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
     def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:
         super().adopt(result)
         self.offset_ = -float(self._weights.threshold[0])
+        # Files from before the handling of drift have no such part.
+        self._levels = (
+            Levels.decode(result.features[0]) if result.features else Levels.untouched(self.n_channels_)
+        )
+        self.level_shares_ = self._levels.kept
 
     def _saved_result(self) -> pb.FitResult:
         result = super()._saved_result()
         result.head.CopyFrom(replace(self._weights, threshold=np.array([-self.offset_])).encode())
         return result
 
-    def _errors(self, series: np.ndarray, by_sample: bool) -> np.ndarray:
-        from fedtsc_client.models.networks import apply
-        from fedtsc_client.models.networks.autoencoder import REACH
+    def _scores(self, series: np.ndarray, by_sample: bool) -> np.ndarray:
+        from fedtsc_client.models.networks.autoencoder import REACH, channel_scores, sample_scores
 
-        errors = self.network_.errors
-        return apply(errors if by_sample else lambda block: errors(block).sum(2), self._scaled(series, REACH))
+        scores = sample_scores if by_sample else channel_scores
+        return scores(self.network_, self._levels, self._scaled(series, REACH))

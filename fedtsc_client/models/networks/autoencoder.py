@@ -1,7 +1,11 @@
 """The anomaly detector's network: an LSTM autoencoder with a shared and a private encoder branch."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+
+from fedtsc_client.models.levels import Levels
+from fedtsc_client.models.networks import apply
 
 # Deviations from the mean, past which samples are held.
 REACH = 1 << 10
@@ -37,6 +41,16 @@ class Autoencoder(nn.Module):
         return (rebuilt - steps).square().mT, codes
 
     def errors(self, series: Tensor) -> Tensor:
-        """Each sample's part in its series' anomaly score."""
+        """Each sample's part in its series' mean squared error."""
         errors = self(series)[0]
         return torch.tensordot(errors.new_tensor(self._branch_weights), errors, 1) / series[0].numel()
+
+
+def channel_scores(network: Autoencoder, levels: Levels, series: np.ndarray) -> np.ndarray:
+    """Each channel's part in each scaled series' anomaly score."""
+    return apply(lambda block: network.errors(block).sum(2), levels.steadied(series)) + levels.scores(series)
+
+
+def sample_scores(network: Autoencoder, levels: Levels, series: np.ndarray) -> np.ndarray:
+    """The same by sample, with a level's part spread evenly."""
+    return apply(network.errors, levels.steadied(series)) + levels.scores(series)[..., None] / series.shape[2]
