@@ -98,9 +98,10 @@ def test_the_detector_flags_faults_and_names_their_channel(detector):
     assert blame.score == pytest.approx(parts[0].sum(), rel=1e-4)
 
 
-def test_the_threshold_is_the_percentile_on_validation_series_and_a_new_one_is_saved(detector, tmp_path):
+def test_the_threshold_is_the_percentile_on_validation_or_all_series_and_a_new_one_is_saved(detector, tmp_path):
+    scores = -detector.score_samples(waves(200, 0))
     assert -detector.offset_ == pytest.approx(
-        np.percentile(-detector.score_samples(waves(200, 0)[160:]), 99), 1e-4
+        max(np.percentile(scores[160:], 99), np.percentile(scores, 99)), 1e-4
     )
     pickle.loads(pickle.dumps(detector)).set_params(percentile=75).calibrate(waves(100, 5)).save(
         tmp_path / "model"
