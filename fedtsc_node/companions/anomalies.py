@@ -17,6 +17,7 @@ from fedtsc_client.models.weights import Weights
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.companions.drift import fit_levels
 from fedtsc_node.companions.rounds import Learner
+from fedtsc_node.companions.threshold import highest_normal
 from fedtsc_node.protocols.session import Session
 
 _DECOUPLING = 0.1
@@ -37,8 +38,8 @@ def train(session: Session) -> pb.FitResult:
     _Detector(session, network, levels.steadied(series[:training])).run()
     if not session.group.leads:
         return pb.FitResult()
-    scores = channel_scores(network, levels, series[training:]).sum(axis=1)
-    threshold = np.percentile(scores, [parameters.percentile])
+    scores = channel_scores(network, levels, series).sum(axis=1)
+    threshold = np.array([highest_normal(scores, training, parameters.percentile)])
     weights = Weights(centres, spreads, flatten(whole_state(network)), threshold)
     return pb.FitResult(features=[levels.encode()], head=weights.encode())
 

@@ -35,7 +35,7 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
     shared_weight : float
         The shared branch's part in the network's error. The private branch has the rest.
     percentile : float
-        Of the validation series' scores, past which a series is an anomaly.
+        Past which a series is an anomaly: of the validation series' scores or of all P0's, if higher.
     validation_fraction : float
         The last part of P0's series, which sets the threshold and is not trained on.
     width : int
