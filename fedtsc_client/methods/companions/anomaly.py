@@ -6,8 +6,6 @@ from fedtsc_client.checks import flag, real
 from fedtsc_client.data.series import Input
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.neural import NeuralRecord
-from fedtsc_client.models.levels import Levels
-from fedtsc_client.models.weights import Weights
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 
@@ -23,7 +21,6 @@ def parameters(shared_weight: Any, percentile: Any, validation: Any, drift: Any)
 class AnomalyRecord(NeuralRecord):
     name, takes = "anomaly", Input.SERIES
     opens = (Disclosure.ENCODER_AVERAGES,)
-    parts = (Weights, Levels)
 
     def check(self, method: pb.Method) -> None:
         super().check(method)
