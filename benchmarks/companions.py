@@ -1,7 +1,8 @@
 """The four companion models through real daemons, each beside its baselines, over three seeds.
 
-python benchmarks/companions.py DATA_FOLDER [multiview anomalies generation mixtures interfaces]
+python benchmarks/companions.py DATA_FOLDER [PART ...]
 
+The parts are multiview, anomalies, newcomer, drift, generation, mixtures and interfaces.
 "generation" writes generated.png.
 """
 
@@ -20,7 +21,7 @@ import suite
 from measuring import timed
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial.transform import Rotation
-from sklearn.metrics import adjusted_rand_score, f1_score
+from sklearn.metrics import adjusted_rand_score, f1_score, roc_auc_score
 from speed import fedtsc
 
 from fedtsc_client import (
@@ -38,6 +39,13 @@ from fedtsc_node.local.baselines import deal
 
 SEEDS = range(3)
 PROXIMAL = 0.01
+DETECTORS = {
+    "FedFD-AE": {},
+    "each alone": {"partners": []},
+    "each alone, drift=False": {"partners": [], "drift": False},
+    "FedAvg": {"decoupled": False},
+    "FedProx": {"decoupled": False, "proximal": PROXIMAL},
+}
 
 
 def federation(shares):
@@ -100,7 +108,7 @@ def multiview(data):
         show(f"smartwatch{', turned' * turned}, accuracy in %", summarised(rows, columns))
 
 
-def skab_parties(data, parties, window):
+def skab_runs(data, window=10):
     """Each run's first 400 points train and scale it. A point has the window that ends at it."""
     runs = []
     for path in sorted(Path(data).glob("other/skab/*/[0-9]*.csv")):
@@ -109,47 +117,82 @@ def skab_parties(data, parties, window):
         values = (values - values[:400].mean(axis=0)) / np.maximum(values[:400].std(axis=0), 1e-9)
         windows, first = sliding_window_view(values, window, axis=0), 400 - window + 1
         runs.append((windows[:first], windows[first:], table["anomaly"].to_numpy()[400:] > 0))
-    groups = np.array_split(np.arange(len(runs)), parties)
-    return [[np.concatenate([runs[run][part] for run in group]) for part in range(3)] for group in groups]
+    return zip(*runs, strict=True)
 
 
-def anomalies(data):
-    """Each of five parties is P0 in turn and flags its own runs. F1 is over all points of all runs."""
-    parties = skab_parties(data, 5, window=10)
-    truth = np.concatenate([party[2] for party in parties])
-    settings = {
-        "FedFD-AE": {},
-        "FedAvg": {"decoupled": False},
-        "FedProx": {"decoupled": False, "proximal": PROXIMAL},
-        "each alone": {"decoupled": False, "partners": []},
-    }
-    flags, costs = defaultdict(list), defaultdict(list)
-    for leader, (train, test, _) in enumerate(parties):
-        with federation([(party[0], None) for party in parties[leader:] + parties[:leader]]) as nodes:
-            for name, seed in ((name, seed) for name in settings for seed in SEEDS):
-                model = FedAnomalyDetector(nodes, random_state=seed, progress=False, **settings[name]).fit(
-                    train
-                )
-                flags[name, seed].append(model.predict(test) < 0)
-                costs[name].append(cost(model))
-    # The pooled model validates on the same series as the others, and each party sets its own threshold.
-    cuts = [np.split(party[0], [int(0.8 * len(party[0]))]) for party in parties]
-    everything = np.concatenate([cut[part] for part in range(2) for cut in cuts])
-    with LocalFederation({}) as alone:
-        for seed in SEEDS:
-            model = FedAnomalyDetector(alone, decoupled=False, random_state=seed, progress=False).fit(
-                everything
-            )
-            costs["pooled"].append(cost(model))
-            for (_, validation), (_, test, _) in zip(cuts, parties, strict=True):
-                flags["pooled", seed].append(model.calibrate(validation).predict(test) < 0)
+def joined(parts, runs):
+    return np.concatenate([parts[run] for run in runs])
+
+
+def alarm_rates(truth, flagged):
+    """F1, false alarms and missed, in %."""
+    return 100 * np.array([f1_score(truth, flagged), flagged[~truth].mean(), 1 - flagged[truth].mean()])
+
+
+def anomalies(data, names=(*DETECTORS, "pooled"), seeds=SEEDS):
+    """Each of five parties is P0 in turn and flags its own runs. Defaults were chosen on the even runs."""
+    train, test, truth = skab_runs(data)
+    runs = np.arange(len(train))
+    parties = {f"site{index}": own for index, own in enumerate(np.array_split(runs, 5))}
+    shares = {party: (joined(train, own), None) for party, own in parties.items()}
+    flags = defaultdict(list)
+    with LocalFederation(shares, methods=METHODS) as nodes:
+        for name, seed in product(names, seeds):
+            model = FedAnomalyDetector(nodes, random_state=seed, progress=False)
+            if name == "pooled":
+                # It validates on the same series as the others, and each party sets its own threshold.
+                cuts = {party: np.split(X, [int(0.8 * len(X))]) for party, (X, _) in shares.items()}
+                everything = np.concatenate([cut[part] for part in range(2) for cut in cuts.values()])
+                model.set_params(decoupled=False, partners=[]).fit(everything)
+            for party, own in parties.items():
+                if name == "pooled":
+                    model.calibrate(cuts[party][1])
+                else:
+                    others = [other for other in parties if other != party]
+                    model.set_params(**{"partners": others} | DETECTORS[name]).fit(shares[party][0])
+                flags[name, seed] += [model.predict(test[run]) < 0 for run in own]
+    for title, chosen in {"all": runs, "even": runs[::2], "odd": runs[1::2]}.items():
+        rows, labels = defaultdict(list), joined(truth, chosen)
+        for (name, _), flagged in flags.items():
+            rows[name].append(alarm_rates(labels, joined(flagged, chosen)))
+        rows["flagging every point"].append(alarm_rates(labels, np.ones_like(labels)))
+        show(f"SKAB, {title} runs, %", summarised(rows, ["F1", "false alarms", "missed"]))
+
+
+def newcomer(data, seeds=SEEDS):
+    """P0 has one run, each fourth in turn, and two partners share the other runs."""
+    train, test, truth = skab_runs(data)
+    own = range(1, len(train), 4)
+    others = [run for run in range(len(train)) if run not in own]
     rows = defaultdict(list)
-    for (name, _), parts in flags.items():
-        flagged = np.concatenate(parts)
-        rates = f1_score(truth, flagged), flagged[~truth].mean(), 1 - flagged[truth].mean()
-        rows[name].append([*100 * np.array(rates), *np.mean(costs[name], axis=0)])
-    show("SKAB, %", summarised(rows, ["F1", "false alarms", "missed", "seconds", "MB"]))
-    print(f"flagging every point has an F1 of {100 * f1_score(truth, np.ones_like(truth)):.1f}")
+    with federation([None, *((joined(train, others[half::2]), None) for half in range(2))]) as nodes:
+        for points, partners, seed in product((100, 400), ([], None), seeds):
+            model = FedAnomalyDetector(nodes, partners=partners, random_state=seed, progress=False)
+            margins = [model.fit(train[run][400 - points :]).decision_function(test[run]) for run in own]
+            area = np.mean([roc_auc_score(truth[run], -one) for run, one in zip(own, margins, strict=True)])
+            rows[f"{points} points, {'alone' if partners == [] else 'federated'}"].append(
+                [*alarm_rates(joined(truth, own), np.concatenate(margins) < 0), 100 * area]
+            )
+    show("SKAB, P0 with one run, %", summarised(rows, ["F1", "false alarms", "missed", "mean AUC"]))
+
+
+def drift(_):
+    """Four channels of unit noise, of which the last may drift. Steps are of two deviations of the noise."""
+    trained, total = 4000, 12_000
+    rows = defaultdict(list)
+    with LocalFederation({}) as alone:
+        for kind, handled, seed in product(("stationary", "ramp", "random walk"), (True, False), SEEDS):
+            rng = np.random.default_rng(seed)
+            values = rng.normal(size=(total, 4))
+            moves = {"stationary": 0, "ramp": 0.002, "random walk": rng.normal(0, 0.1, total)}[kind]
+            values[:, -1] += np.broadcast_to(moves, total).cumsum()
+            train, test = (sliding_window_view(part, 10, axis=0) for part in np.split(values, [trained]))
+            model = FedAnomalyDetector(alone, drift=handled, random_state=seed, progress=False).fit(train)
+            steps = 0, *2 * np.eye(4)[[0, -1], :, None]
+            rows[f"{kind}, drift={handled}"].append(
+                [100 * np.mean(model.predict(test + s) < 0) for s in steps]
+            )
+    show("flagged, %", summarised(rows, ["normal", "step in the first channel", "step in the last"]))
 
 
 def generation(data):
@@ -247,7 +290,10 @@ def interfaces(data):
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (multiview, anomalies, generation, mixtures, interfaces)}
+    PARTS = {
+        part.__name__: part
+        for part in (multiview, anomalies, newcomer, drift, generation, mixtures, interfaces)
+    }
     warnings.filterwarnings("ignore", ".*holds back")
     for part in sys.argv[2:] or PARTS:
         PARTS[part](sys.argv[1])
