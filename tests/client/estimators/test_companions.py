@@ -98,7 +98,9 @@ def test_the_detector_flags_faults_and_names_their_channel(detector):
     assert blame.score == pytest.approx(parts[0].sum(), rel=1e-4)
 
 
-def test_the_threshold_is_the_percentile_on_validation_or_all_series_and_a_new_one_is_saved(detector, tmp_path):
+def test_the_threshold_is_the_percentile_on_validation_or_all_series_and_a_new_one_is_saved(
+    detector, tmp_path
+):
     scores = -detector.score_samples(waves(200, 0))
     assert -detector.offset_ == pytest.approx(
         max(np.percentile(scores[160:], 99), np.percentile(scores, 99)), 1e-4
