@@ -28,15 +28,6 @@ def time_contract(seconds: Any, strategy: Any = "predicted") -> pb.TimeContract:
     )
 
 
-def with_linear_head(method: pb.Method) -> pb.Method:
-    changed = pb.Method()
-    changed.CopyFrom(method)
-    changed.linear.CopyFrom(
-        linear.parameters(method.linear.steps or None, method.linear.penalty or linear.LEAST_PENALTY)
-    )
-    return changed
-
-
 class Recipe:
     """Any message can be read, so that even a bad offer is audited. `check` refuses the bad ones."""
 
@@ -51,7 +42,13 @@ class Recipe:
     @classmethod
     def of_job(cls, job: pb.Job) -> Self:
         """What the parties train together. A model that stays in shares is linear, whatever P0's will be."""
-        return cls(with_linear_head(job.offer.method) if label_count(job) else job.offer.method)
+        method = pb.Method()
+        method.CopyFrom(job.offer.method)
+        if label_count(job):
+            asked = method.linear
+            usual = linear.parameters(asked.steps or None, asked.penalty or linear.LEAST_PENALTY)
+            method.linear.CopyFrom(usual)
+        return cls(method)
 
     @property
     def names(self) -> list[str]:

@@ -46,5 +46,12 @@ def served_partners(job: pb.Job) -> list[int]:
     return [party for party in range(1, len(job.parties)) if label_count(job, party)]
 
 
+def under_labels(job: pb.Job) -> pb.Job:
+    """The job whose joint model answers partners, even where P0 gets a model."""
+    changed = pb.Job(offer=job.offer, parties=job.parties)
+    changed.parties[0].most_labels = job.parties[0].most_labels or 1
+    return changed
+
+
 def release_of(job: pb.Job) -> Release:
     return Release.LABELS if label_count(job) else Release.MODEL

@@ -13,7 +13,7 @@ import numpy as np
 from google.protobuf.json_format import MessageToDict
 
 from fedtsc_client.data.series import LabelledSeries
-from fedtsc_client.errors import FedTSCError, JobError, RefusedError
+from fedtsc_client.errors import DataError, FedTSCError, JobError, RefusedError
 from fedtsc_client.methods.conflicts import explained
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.recipe import disclosures_of
@@ -21,6 +21,7 @@ from fedtsc_client.methods.release import label_count, release_of, served_partne
 from fedtsc_client.models.files import write_model
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
+from fedtsc_node.jobs.agreement import check_job
 from fedtsc_node.jobs.meter import Meter
 from fedtsc_node.jobs.state import Node
 from fedtsc_node.mpc.group import Group
@@ -140,7 +141,8 @@ class Job:
         report("setting up keys", 0)
         links = {index: self.links[name] for index, name in enumerate(names) if name in self.links}
         group = Group.establish(names.index(self.node.name), links, self.ledger)
-        outcome = train(Session(group, job, data, report, private_seed, started), unlabelled, self._heed)
+        session = Session(group, job, data, report, private_seed, started, self.terms.min_class_size)
+        outcome = train(session, unlabelled, self._heed)
         reveal_public(self.ledger, Disclosure.COSTS, len(self.agreed.parties))
         return outcome
 
@@ -176,6 +178,12 @@ class Job:
                 f"{self.node.name} refuses to go on under its rule --min-parties: a job needs "
                 f"{self.terms.min_parties} parties, and only {', '.join(names)} have data that fits together"
             )
+        try:
+            check_job(kept, self.folder)
+        except DataError as error:
+            raise DataError(
+                f"a partner was left out (see `fedtsc jobs show`), and without it {error}"
+            ) from None
         self._agree(kept)
 
     def keep(self, result: pb.FitResult) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 from fedtsc_client.data.series import Input, LabelledSeries
 from fedtsc_client.errors import DataError, FedTSCError, JobError, RefusedError
 from fedtsc_client.methods.recipe import Recipe
-from fedtsc_client.methods.release import label_cap
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.jobs import agreement, routes
 from fedtsc_node.jobs.job import Job, log
@@ -141,9 +140,10 @@ def _keep_own_model(job: Job, data: LabelledSeries, train: Callable[[], pb.FitRe
         )
     try:
         result = train()
-    except DataError as error:
-        return job.notify(f"{job.node.name} could not train its own model: {error}")
-    describe_own_series(data, result)
+        describe_own_series(data, result)
+    except Exception as error:
+        cause = error if isinstance(error, DataError) else type(error).__name__
+        return job.notify(f"{job.node.name} could not train its own model: {cause}")
     job.keep(result)
 
 
@@ -152,7 +152,8 @@ def _count(job: Job, agreed: pb.Job, own: pb.Declaration) -> None:
     with job.folder.datasets.changing_terms(job.offer.dataset) as terms:
         terms.check(job.node.name, job.offer, [party.party for party in agreed.parties])
         most_labels = terms.most_labels(job.offer.method, own.series)
-        releases_more = most_labels and not 0 < label_cap(agreed) <= most_labels
+        # By its own declaration, since a stricter owner may yet be left out.
+        releases_more = most_labels and not 0 < own.most_labels <= most_labels
         partner_labels = terms.partner_labels(job.offer, own.series)
         releases_more = releases_more or any(
             most > partner_labels.get(name, 0) for name, most in own.partner_labels.items()

@@ -1,7 +1,7 @@
 """Holds an agreed job's public sizes against the limits."""
 
 from fedtsc_client.methods.recipe import Recipe, own_job
-from fedtsc_client.methods.release import label_count
+from fedtsc_client.methods.release import label_count, served_partners, under_labels
 from fedtsc_client.methods.sizes import Limit
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.policy.limits import MOST_CLASSES, MOST_LABELS, MOST_SERIES
@@ -32,6 +32,8 @@ def limits_passed(job: pb.Job) -> list[str]:
         for what, size, most in limits
         if size > most
     ]
+    if served_partners(job) and not sizes.labels:
+        passed = passed or limits_passed(under_labels(job))
     return passed or (limits_passed(_largest_own_job(job, 0)) if sizes.labels else [])
 
 
@@ -43,6 +45,8 @@ def _values(job: pb.Job, party: int) -> float:
     if labels := label_count(job, party):
         # The series that it looks at before it asks, and then its own model.
         values += CHOICE * labels // ROUNDS * sizes.columns + _values(_largest_own_job(job, party), 0)
+    if served_partners(job) and not sizes.labels:
+        values += _values(under_labels(job), party)
     return values
 
 

@@ -12,6 +12,7 @@ from fedtsc_client.methods.recipe import Recipe
 from fedtsc_client.methods.sizes import pooled_classes
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.group import Group
+from fedtsc_node.policy.limits import DEFAULT_MIN_CLASS_SIZE
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -40,8 +41,10 @@ class Session:
         progress: Progress,
         private_seed: int = 0,
         started: float | None = None,
+        least_class: int = DEFAULT_MIN_CLASS_SIZE,
     ) -> None:
-        self.group = group
+        # This owner's floor on a class, in groups.
+        self.group, self.least_class = group, least_class
         self.recipe = Recipe.of_job(job)
         self.method, self.data = self.recipe.method, data
         self.sizes = self.recipe.sizes(job)
@@ -67,8 +70,12 @@ class Session:
     def among(self, members: list[int]) -> "Session":
         """The same job from its start, for some of its parties. This one is among them."""
         job = pb.Job(offer=self.sizes.job.offer, parties=[self.sizes.job.parties[at] for at in members])
+        return self.anew(job, self.group.among(members))
+
+    def anew(self, job: pb.Job, group: Group) -> "Session":
+        """With this party's data as it was given."""
         return Session(
-            self.group.among(members), job, self.data, self.progress, self._private_seed, self.started
+            group, job, self.data, self.progress, self._private_seed, self.started, self.least_class
         )
 
     def varied_turns(self, count: int, channels: int) -> list[tuple[float, int]]:

@@ -37,11 +37,13 @@ class Learner:
         self.questions = Questions(session, families, own_features, completed(unlabelled, scales.centres))
 
     @classmethod
-    def on_partner(cls, joint: Session, unlabelled: np.ndarray | None) -> "Learner":
+    def on_partner(cls, joint: Session, unlabelled: np.ndarray | None) -> "Learner | None":
         """In the partner's own units, so that its model holds nothing of the others' but labels."""
-        session = joint.among(list(range(joint.group.size)))
+        session = joint.anew(joint.sizes.job, joint.group)
         # Series of a class that nobody declared are of none of the model's.
         declared = np.flatnonzero(session.codes < session.sizes.classes)
+        if not len(declared):
+            return None
         session.codes, session.lengths, session.row_names = (
             session.codes[declared],
             session.lengths[declared],

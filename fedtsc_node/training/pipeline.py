@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fedtsc_client.data.series import completed
-from fedtsc_client.methods.recipe import with_linear_head
-from fedtsc_client.methods.release import served_partners
+from fedtsc_client.methods.release import served_partners, under_labels
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.protocols.features import FeatureBlock, own_features
 from fedtsc_node.protocols.labels.interview import interview, interview_partner
@@ -42,26 +41,38 @@ def train(
         return Outcome(pb.FitResult())
     session = session.among(vetting.kept)
     session.series = completed(vetting.aligned(session.series), vetting.scales.centres)
-    blocks = extract(session, vetting.scales)
-
-    served, for_partners = served_partners(session.sizes.job), []
+    blocks, served = extract(session, vetting.scales), served_partners(session.sizes.job)
     if session.sizes.labels:
         for_p0, *for_partners = fit_in_shares(session, blocks, [0, *served])
-    else:
-        result = fit_head(session, blocks)
-        if served:
-            session.method = with_linear_head(session.method)
-            for_partners = fit_in_shares(session, blocks, served)
-
-    learner = Learner.on_partner(session, unlabelled) if session.group.me in served else None
-    for partner, model in zip(served, for_partners, strict=True):
-        questions = learner.questions if learner and partner == session.group.me else None
-        interview_partner(session, model, blocks, partner, questions, vetting.aligned)
-    if session.sizes.labels:
+        learner = _serve(session, for_partners, blocks, vetting, unlabelled)
         result = _by_labels(session, for_p0, blocks, vetting, unlabelled)
+    else:
+        result, learner = fit_head(session, blocks), None
+        if served:
+            # Partners were allowed only labels, so their joint model is the one of that release.
+            blind = session.anew(under_labels(session.sizes.job), session.group)
+            blind.series = session.series
+            blocks = extract(blind, vetting.scales)
+            learner = _serve(blind, fit_in_shares(blind, blocks, served), blocks, vetting, unlabelled)
     if vetting.probe and session.group.peers:
         guard(session, vetting.scales, vetting.probe, result)
     return Outcome(result, learner.train if learner else None)
+
+
+def _serve(
+    session: Session,
+    joint: Sequence[SharedLinear],
+    blocks: Sequence[FeatureBlock],
+    vetting: Vetting,
+    unlabelled: np.ndarray | None,
+) -> Learner | None:
+    """Answers each partner that gets labels, by the joint model as it is for that site."""
+    served, me = served_partners(session.sizes.job), session.group.me
+    learner = Learner.on_partner(session, unlabelled) if me in served else None
+    for partner, model in zip(served, joint, strict=True):
+        questions = learner.questions if learner and partner == me else None
+        interview_partner(session, model, blocks, partner, questions, vetting.aligned)
+    return learner
 
 
 def _by_labels(

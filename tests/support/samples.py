@@ -26,6 +26,15 @@ def planted(*arguments, **options):
     return planted_at(*arguments, **options)[:2]
 
 
+def levels(count, seed, length=30):
+    """Temperatures near 20 whose class is how widely they swing, so that their units matter."""
+    rng, y = np.random.default_rng(seed), np.arange(count) % 3
+    swings = np.sin(np.arange(length) + rng.uniform(0, 7, (count, 1, 1))) + rng.normal(
+        0, 0.1, (count, 1, length)
+    )
+    return 20 + swings * (2.0**y * rng.uniform(0.9, 1.1, count))[:, None, None], y
+
+
 def waves(count, seed, length=20):
     """Two channels in their own units: a noisy sine, and its negative."""
     rng = np.random.default_rng(seed)

@@ -20,9 +20,11 @@ class IntervalWaves(IntervalStatistics):
 
     periods: np.ndarray
     phases: np.ndarray
-    # Of this party's own series. They only choose the part of a wave that an explanation speaks of.
+    # Of this party's own series, and never sent.
     medians: np.ndarray
     limit: np.ndarray
+    # A statistic is held to so many periods from its median, under a quarter. Infinite if it is not held.
+    reach: np.ndarray
 
     def take(self, kept: np.ndarray) -> Self:
         taken = {name: getattr(self, name)[kept] for name in ("specs", "periods", "phases", "medians")}
@@ -32,7 +34,8 @@ class IntervalWaves(IntervalStatistics):
         return replace(self, limit=np.array(limit))
 
     def quantise(self, statistics: np.ndarray) -> np.ndarray:
-        turns = statistics / self.periods + self.phases
+        reach = self.reach * self.periods
+        turns = statistics.clip(self.medians - reach, self.medians + reach) / self.periods + self.phases
         return np.rint(self.limit * (1 - 4 * np.abs(turns - np.rint(turns))))
 
     def directions(self) -> np.ndarray:
@@ -42,9 +45,19 @@ class IntervalWaves(IntervalStatistics):
     def condition(self, feature: int, threshold: float, reached: bool) -> str:
         period, phase = self.periods[feature], self.phases[feature]
         crest = (np.rint(self.medians[feature] / period + phase) - phase) * period
-        reach = period * (1 - threshold / self.limit) / 4
-        low, high, a_period_on = (
-            self.in_units(feature, crest + step) for step in (-reach, reach, period - reach)
-        )
-        side = "within" if reached else "outside"
-        return f"{side} {low:.8g} to {high:.8g}, repeated every {a_period_on - low:.8g}"
+        half = period * (1 - threshold / self.limit) / 4
+        if np.isinf(self.reach):
+            low, high, later = (self.in_units(feature, crest + step) for step in (-half, half, period - half))
+            side = "within" if reached else "outside"
+            return f"{side} {low:.8g} to {high:.8g}, repeated every {later - low:.8g}"
+
+        # The held statistic crosses the threshold at most twice.
+        least, most = self.medians[feature] + period * self.reach * np.array([-1, 1])
+        crossings = np.sort(np.add.outer(crest + period * np.array([-1, 0, 1]), [-half, half]), axis=None)
+        ends = [f"{self.in_units(feature, at):.8g}" for at in crossings if least < at < most]
+        holds_below = bool(np.count_nonzero(crossings <= least) % 2) == reached
+        if len(ends) == 2:
+            return f"{'outside' if holds_below else 'within'} {ends[0]} to {ends[1]}"
+        if ends:
+            return f"{'<' if holds_below else '≥'} {ends[0]}"
+        return "≥ -inf" if holds_below else "< -inf"

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from fedtsc_client.methods.floors import Floor
 from fedtsc_client.methods.heads.forest import least_leaf
 from fedtsc_node.protocols.session import Session
 
 # A class is thinned if it outnumbers all the others together by this factor.
 _DOMINANCE = 4
+_KEPT_OF_A_LONE_CLASS = 16
 
 
 def tree_members(session: Session, trees: int) -> np.ndarray:
@@ -16,7 +18,9 @@ def tree_members(session: Session, trees: int) -> np.ndarray:
         return members
     if session.data.groups is not None and least_leaf(session.method.forest, session.group.size) > 1:
         members = _one_of_each_group(session.data.groups, trees, session.private_rng)
-    return members & (session.private_rng.random(members.shape) < _chances(session, members.mean(axis=0)))
+    return members & (
+        session.private_rng.random(members.shape) < _chances(session.data.codes, members.mean(axis=0))
+    )
 
 
 def _one_of_each_group(groups: np.ndarray, trees: int, rng: np.random.Generator) -> np.ndarray:
@@ -28,13 +32,13 @@ def _one_of_each_group(groups: np.ndarray, trees: int, rng: np.random.Generator)
     return members
 
 
-def _chances(session: Session, presence: np.ndarray) -> np.ndarray:
-    """A class of P0's that would drown the rest is thinned to their number, as in balanced random forests
-    (Chen, Liaw and Breiman, 2004). With no rest, it is thinned to the usual size of a class at P0.
+def _chances(codes: np.ndarray, presence: np.ndarray) -> np.ndarray:
+    """A class that would drown the rest is thinned to their number, as in balanced random forests (Chen, Liaw
+    and Breiman, 2004). It goes by the party's own classes, so that nothing that P0 chooses has a say.
     """
-    sizes, p0_classes = np.bincount(session.codes, presence), len(session.sizes.job.parties[0].classes)
+    sizes = np.bincount(codes, presence)
     commonest = sizes.argmax()
-    rest = np.delete(sizes, commonest).sum() or session.counts[0] / p0_classes
-    if commonest >= p0_classes or sizes[commonest] <= _DOMINANCE * rest:
-        return np.ones(len(presence))
-    return np.where(session.codes == commonest, rest / sizes[commonest], 1)
+    rest = max(np.delete(sizes, commonest).sum() or _KEPT_OF_A_LONE_CLASS, Floor.LEAF.default)
+    if sizes[commonest] <= _DOMINANCE * rest:
+        return np.ones(len(codes))
+    return np.where(codes == commonest, rest / sizes[commonest], 1)

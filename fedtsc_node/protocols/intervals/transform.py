@@ -19,6 +19,7 @@ from fedtsc_node.mpc.ranking import top_k
 from fedtsc_node.protocols.features import FeatureBlock, Purpose, held_in_the_clear
 from fedtsc_node.protocols.intervals.plan import plan_features
 from fedtsc_node.protocols.session import Session
+from fedtsc_node.protocols.sites.anchor import class_weights
 from fedtsc_node.protocols.statistics.f_statistic import SCORE_BITS, f_scores, local_moments
 from fedtsc_node.protocols.statistics.quartiles import Scales
 from fedtsc_node.protocols.statistics.spreads import pooled_spreads
@@ -28,6 +29,9 @@ _LINEAR_LIMIT = 5 * FEATURE_UNIT // 8
 _FOREST_LIMIT = FEATURE_UNIT + 1
 # A wave's period, in spreads of its kind of feature.
 _PERIOD = 14
+# For trees, each party holds a statistic to so many spreads from its own median. A far value, as of a
+# severe fault, would otherwise pass for a usual one a period away.
+_FOREST_REACH = 2.5
 _MOST_KINDS = 256
 # For each form of feature: a forest's thresholds, and the bound on a row's norm that gives the family about
 # the same spread as the others in an ensemble.
@@ -93,8 +97,12 @@ def _as_waves(
 ) -> IntervalWaves:
     kinds = kinds_of(unscaled.specs, by_length=not purpose.blind)
     periods = _PERIOD * pooled_spreads(session, statistics, kinds)[kinds]
-    phases, medians = session.public_rng.random_sample(len(kinds)), np.median(statistics, axis=0)
-    return IntervalWaves(unscaled.centres, unscaled.spreads, unscaled.specs, periods, phases, medians, limit)
+    phases, weights = session.public_rng.random_sample(len(kinds)), class_weights(session.codes)
+    medians = np.quantile(statistics, 0.5, axis=0, weights=weights, method="inverted_cdf")
+    reach = np.array(_FOREST_REACH / _PERIOD if purpose.for_trees else np.inf)
+    return IntervalWaves(
+        unscaled.centres, unscaled.spreads, unscaled.specs, periods, phases, medians, limit, reach
+    )
 
 
 def kinds_of(specs: np.ndarray, by_length: bool) -> np.ndarray:

@@ -36,10 +36,16 @@ def p0_scales(session: Session) -> Scales:
 
 def own_scales(series: np.ndarray, codes: np.ndarray) -> Scales:
     """Medians and interquartile ranges with the classes weighed alike, so that their shares do not matter."""
-    weights = 1 / np.maximum(np.bincount(codes), _LEAST_CLASS)[codes]
+    weights = class_weights(codes)
     low, median, high = np.transpose([_quartiles(channel, weights) for channel in series.swapaxes(0, 1)])
     stand_in = np.where(median == 0, 1, np.abs(median))
     return Scales(median, np.where(high - low > _RESOLUTION * np.abs(median), high - low, stand_in))
+
+
+def class_weights(codes: np.ndarray) -> np.ndarray:
+    """For each series, so that the classes count alike."""
+    weights: np.ndarray = 1 / np.maximum(np.bincount(codes), _LEAST_CLASS)[codes]
+    return weights
 
 
 def realigned(series: np.ndarray, own: Scales, anchor: Scales) -> np.ndarray:

@@ -37,7 +37,7 @@ from fedtsc_node.protocols.sites.probe import (
 from fedtsc_node.protocols.statistics.quartiles import Scales
 
 _MOST_ROWS = 240
-# A smaller class says nothing reliable, and an answer would be about its few series.
+# A smaller class says nothing reliable.
 _LEAST_CLASS = 3
 # A score has a sum of products and an intercept as large, and two scores' difference must fit.
 _SCORE_BITS = FEATURE_BITS + WEIGHT_BITS + MOST_FEATURES.bit_length() + 2
@@ -82,10 +82,13 @@ class _Sample:
     def fill(self, session: Session, features: ProbeFeatures, p0_scales: Scales) -> None:
         (classes, count), codes = self.members.shape, session.codes
         self.is_dead = anchor.is_dead(session.series)
-        eligible = np.flatnonzero((codes < classes) & (np.bincount(codes)[codes] >= _LEAST_CLASS))
+        # An answer must not be about a class under the owner's floor, whichever classes P0 lists.
+        data = session.data
+        large = (data.groups_in_each_class() >= max(_LEAST_CLASS, session.least_class))[data.codes]
+        eligible = np.flatnonzero(large & (codes < classes))
         if self.is_dead or not len(eligible):
             return
-        self.scales = anchor.own_scales(session.series[eligible], codes[eligible])
+        self.scales = anchor.own_scales(session.series[large], data.codes[large])
         rows = eligible[evenly_by_class(codes[eligible], count, session.private_rng)]
         series, sizes = session.series[rows], np.bincount(codes[rows])
         self.features[: len(rows), 0] = features(series)
@@ -93,7 +96,7 @@ class _Sample:
         self.members[codes[rows], np.arange(len(rows))] = _WHOLE // sizes[codes[rows]]
 
         sizes = sizes[sizes > 0]
-        leaning = -1 if anchor.plainly_differ(self.scales, p0_scales) else 1
+        leaning = -1 if anchor.plainly_differ(anchor.own_scales(series, codes[rows]), p0_scales) else 1
         self.realigning_margin = round(leaning * _REALIGNING_MARGIN * len(sizes) * _WHOLE)
         # Of one share in the confusion matrix, if P0's model guesses.
         deviation = np.sqrt(np.mean(1 / sizes) * (len(sizes) - 1)) / len(sizes)

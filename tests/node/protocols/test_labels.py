@@ -1,5 +1,7 @@
 """The step that releases only labels, against the released head and the noise's own distribution."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -86,11 +88,29 @@ def test_one_spread_is_opened_for_each_kind_and_it_is_coarse(parties):
 
 def test_a_rule_on_a_wave_names_the_readings_that_reach_its_threshold():
     specs, one = np.array([Spec(0, 0, 0, 1, Statistic.MEAN)]), np.ones(1)
-    waves = IntervalWaves(100 * one, 10 * one, specs, 4 * one, 0.25 * one, 6.5 * one, np.array(96))
+    waves = IntervalWaves(
+        100 * one, 10 * one, specs, 4 * one, 0.25 * one, 6.5 * one, np.array(96), np.array(np.inf)
+    )
     assert waves.condition(0, 48, True) == "within 165 to 175, repeated every 40"
     readings = np.array([164, 166, 174, 176, 206])[:, None, None]
     assert (waves.transform(readings)[:, 0] >= 48).tolist() == [False, True, True, False, True]
     assert waves.directions() == [1]
+
+
+@pytest.mark.parametrize("phase", np.arange(0, 1, 0.13))
+def test_a_held_wave_never_wraps_and_its_rules_say_what_it_does(phase):
+    specs, one = np.array([Spec(0, 0, 0, 1, Statistic.MEAN)]), np.ones(1)
+    waves = IntervalWaves(
+        100 * one, 10 * one, specs, 4 * one, phase * one, 6.5 * one, np.array(10**6), np.array(0.2)
+    )
+    readings = np.linspace(100, 230, 401) + 0.001
+    features = waves.transform(readings[:, None, None])[:, 0]
+    assert len(set(features[readings > 173])) == len(set(features[readings < 157])) == 1
+    for threshold, reached in product(np.linspace(-9e5, 9e5, 7) + 77, (True, False)):
+        form, *numbers = waves.condition(0, threshold, reached).replace(" to ", " ").split()
+        past = [readings >= float(number) for number in numbers]
+        holds = past[0] if len(past) == 1 else past[0] & ~past[1]
+        assert_array_equal(holds == (form in ("≥", "within")), (features >= threshold) == reached)
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (1, 2, 2), (5, 3, 40)])
