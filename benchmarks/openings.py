@@ -19,17 +19,19 @@ from fedtsc_client.models.features.base import in_blocks
 from fedtsc_client.models.features.words import BREAKPOINTS, Spectra, Window
 from fedtsc_node import LocalFederation
 from fedtsc_node.protocols.intervals.transform import kinds_of
+from fedtsc_node.protocols.sites.anchor import own_scales, rounded
 from fedtsc_node.protocols.words.alphabets import histograms
 from fedtsc_node.risk.membership import power
 
 HALVES = 600
 
 
-def channel_quartiles(series):
+def p0_scales(series, codes, known):
+    """As the partners see them, whose own series are the first `known`."""
+
     def opened(rows):
-        quartiles = np.quantile(series[rows], [0.25, 0.5, 0.75], axis=(0, 2))
-        cells = 2.0 ** np.floor(np.log2((quartiles[2] - quartiles[0]) / 8))
-        return (np.floor(quartiles / cells) * cells).ravel()
+        own = np.flatnonzero(rows)[known:]
+        return rounded(own_scales(series[own], codes[own])).ravel()
 
     return opened
 
@@ -92,16 +94,14 @@ def log_odds(opened, known, is_member):
 
 
 def under_labels(families, roles):
-    """All that a job opens besides the labels."""
-    openings = [channel_quartiles(roles.series)]
-    openings += [feature_spreads(part, roles.series) for part in families if part.family == "intervals"]
+    """All that a job opens of the partners' series to P0 besides the labels, if no partner is left out."""
+    openings = [feature_spreads(part, roles.series) for part in families if part.family == "intervals"]
     return sum(log_odds(opened, roles.known, roles.is_member) for opened in openings)
 
 
 def every_opening(families, series, codes):
     words, intervals, shapelets = families
     return {
-        "channel quartiles": channel_quartiles(series),
         "feature spreads": feature_spreads(intervals, series),
         "spreads by length": feature_spreads(intervals, series, by_length=True),
         "kept candidates": best_by_f(in_blocks(shapelets.transform, series), codes, 0.75),
@@ -128,7 +128,10 @@ def main():
                 "to the partners": (about_p0, len(theirs), np.arange(2 * roles.known) < roles.known),
             }
             for view, (rows, known, is_member) in views.items():
-                for what, opened in every_opening(families, roles.series[rows], roles.codes[rows]).items():
+                openings = every_opening(families, roles.series[rows], roles.codes[rows])
+                if view == "to the partners":
+                    openings["P0's channel scales"] = p0_scales(roles.series[rows], roles.codes[rows], known)
+                for what, opened in openings.items():
                     results[what, view].append(power(log_odds(opened, known, is_member), is_member))
     for (what, view), rows in sorted(results.items()):
         print("{:20} {:16} found {:5.1%}, AUC {:.3f}".format(what, view, *np.mean(rows, axis=0)))

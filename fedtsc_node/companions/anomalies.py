@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from fedtsc_client.data.series import completed
+from fedtsc_client.data.series import LabelledSeries, completed
 from fedtsc_client.errors import DataError
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.models.features.scaling import scaled_channels
@@ -31,8 +31,10 @@ def train(session: Session) -> pb.FitResult:
     centres, spreads = _own_scales(session.series)
     series = scaled_channels(completed(session.series, centres), centres, spreads, REACH)
     levels = fit_levels(series) if parameters.drift else Levels.untouched(series.shape[1])
-    # The last series rather than random ones, since windows of one recording overlap.
-    training = len(series) - session.group.leads * math.ceil(parameters.validation * len(series))
+    training = len(series)
+    if session.group.leads:
+        order, training = held_out_last(session.data, parameters.validation)
+        series = series[order]
 
     network = Autoencoder(series.shape[1], session.method.rounds.width, decoupled, parameters.shared_weight)
     _Detector(session, network, levels.steadied(series[:training])).run()
@@ -42,6 +44,21 @@ def train(session: Session) -> pb.FitResult:
     threshold = np.array([highest_normal(scores, training, parameters.percentile)])
     weights = Weights(centres, spreads, flatten(whole_state(network)), threshold)
     return pb.FitResult(features=[levels.encode()], head=weights.encode())
+
+
+def held_out_last(data: LabelledSeries, share: float) -> tuple[np.ndarray, int]:
+    """An order of the series, and how many of them train. The rest are the last groups, or the last series.
+
+    They are not drawn at random, since windows of one recording overlap.
+    """
+    rows = np.arange(len(data.values))
+    training = len(rows) - math.ceil(share * len(rows))
+    if data.groups is None or data.group_count < 2:
+        return rows, training
+    first_rows = np.unique(data.groups, return_index=True)[1][data.groups]
+    order = np.argsort(first_rows, kind="stable")
+    boundaries = np.flatnonzero(np.diff(first_rows[order])) + 1
+    return order, int(boundaries[np.abs(boundaries - training).argmin()])
 
 
 def _own_scales(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -23,7 +23,7 @@ _TEMPERATURE = 0.5
 
 
 def train(session: Session) -> pb.FitResult:
-    centres, spreads = channel_scales(session, of_moves=True)
+    centres, spreads = channel_scales(session)
     series = scaled_channels(completed(session.series, centres), centres, spreads, REACH)
     learner = _MultiView(session, series)
     learner.run()

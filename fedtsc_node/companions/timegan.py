@@ -23,7 +23,7 @@ _LEAST_LOSS = 1 / 8
 
 
 def train(session: Session) -> pb.FitResult:
-    centres, spreads = channel_scales(session, of_moves=True)
+    centres, spreads = channel_scales(session)
     network = TimeGAN(len(centres), session.method.rounds.width)
     _Generator(session, network, compressed(completed(session.series, centres), centres, spreads)).run()
     if not session.group.leads:

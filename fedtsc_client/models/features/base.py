@@ -20,7 +20,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Features(Part):
-    # Each channel's pooled median and interquartile range.
+    # Each channel's median and interquartile range, at the site that the model is for.
     centres: np.ndarray
     spreads: np.ndarray
 

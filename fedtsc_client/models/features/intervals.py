@@ -118,7 +118,7 @@ class IntervalStatistics(Features):
         raise NotImplementedError
 
     def statistics(self, series: np.ndarray) -> np.ndarray:
-        """On channels that are centred and scaled by their pooled quartiles."""
+        """On channels that are centred and scaled by their quartiles."""
         scaled = scaled_channels(steadied(series, self.spreads), self.centres, self.spreads)
         views = {view: view_of(scaled, view) for view in {batch.view for batch in self._batches}}
         values = np.empty((len(series), len(self.specs)))

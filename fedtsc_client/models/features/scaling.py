@@ -1,4 +1,4 @@
-"""Channels in units of their pooled interquartile range, from their pooled median."""
+"""Channels in units of their interquartile range, from their median."""
 
 import numpy as np
 

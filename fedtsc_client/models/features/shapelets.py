@@ -43,7 +43,7 @@ class WindowShape(NamedTuple):
 
 
 class Windows:
-    """The windows of some series, given each channel's pooled median and interquartile range."""
+    """The windows of some series, given each channel's median and interquartile range."""
 
     def __init__(self, series: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> None:
         self.centres, self.spreads = centres, spreads

@@ -22,16 +22,18 @@ _PLAIN_DISTANCE = 2
 
 def p0_scales(session: Session) -> Scales:
     """P0's rounded median and interquartile range of each channel, on every party."""
-    rounded = np.zeros((2, session.sizes.channels))
+    own = np.zeros((2, session.sizes.channels))
     if session.group.leads:
-        centres, spreads = own_scales(session.series, session.codes)
-        fractions, exponents = np.frexp(spreads)
-        cells = np.ldexp(1 / _STEPS, exponents - 1)
-        # Adding zero removes the sign of a negative zero, which would say more than the rounding does.
-        rounded[0] = np.rint(centres / cells) * cells + 0.0
-        rounded[1] = np.rint(2 * _STEPS * fractions) * cells
-    bits = Shared.sum_of(session.group, rounded.view(np.uint64), 64)
+        own = rounded(own_scales(session.series, session.codes))
+    bits = Shared.sum_of(session.group, own.view(np.uint64), 64)
     return Scales(*reveal(bits, Disclosure.P0_SCALES).view(np.float64))
+
+
+def rounded(scales: Scales) -> np.ndarray:
+    """A row of centres, and one of spreads."""
+    cells = np.ldexp(1 / _STEPS, np.frexp(scales.spreads)[1] - 1)
+    # Adding zero removes the sign of a negative zero, which would say more than the rounding does.
+    return np.asarray(np.rint(np.array(scales) / cells) * cells + 0.0)
 
 
 def own_scales(series: np.ndarray, codes: np.ndarray) -> Scales:

@@ -60,11 +60,11 @@ def pooled_quartiles(group: Group, values: np.ndarray, most_rows: int, disclosur
     return starts + widths / 2
 
 
-def channel_scales(session: Session, of_moves: bool = False) -> Scales:
+def channel_scales(session: Session) -> Scales:
     """Each channel's pooled median and interquartile range, which make its units irrelevant.
 
-    A channel whose quartiles coincide has no range. With `of_moves`, it gets the median size of its moves
-    away from that value, as a model needs that must keep their size.
+    A channel whose quartiles coincide has no range, and gets the median size of its moves away from that
+    value.
     """
     session.progress("channel scales", 0)
     _, channels, length = session.series.shape
@@ -76,7 +76,7 @@ def channel_scales(session: Session, of_moves: bool = False) -> Scales:
         session.group, columns, session.total * length, Disclosure.CHANNEL_QUARTILES
     )
     spreads, resting = np.where(high > low, high - low, np.abs(median)), high == low
-    if of_moves and resting.any():
+    if resting.any():
         resolution = np.abs(median[resting]) * 2.0**-40 + 2.0**-500
         moves = np.abs(columns[:, resting] - median[resting])
         moves[moves <= resolution] = np.nan

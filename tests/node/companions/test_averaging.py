@@ -13,6 +13,7 @@ from fedtsc_client import (
     FedTimeGAN,
     JobError,
 )
+from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.models.networks import flatten, shared_state, whole_state
 from fedtsc_client.models.networks.timegan import compressed, in_original_units
@@ -97,9 +98,7 @@ def test_no_party_is_left_with_little_but_another_s_update():
 def test_a_channel_that_mostly_rests_keeps_the_size_of_its_moves(parties):
     X = np.zeros((100, 4, 10)) + np.array([0, 100, 0, 7])[:, None]
     X[::10, :2, 4] += [1, -0.01]
-    scales = parties.run_job(lambda s: channel_scales(s, of_moves=True), dealt(X, X[:, 0, 0], parties.size))[
-        0
-    ]
+    scales = parties.run_job(lambda s: channel_scales(s), dealt(X, X[:, 0, 0], parties.size))[0]
     assert_allclose(scales[1][:2], [1, 0.01], rtol=1e-6)
     assert_allclose(in_original_units(compressed(X, *scales), *scales), X, atol=1e-9)
     assert scales[1][2:].max() < 1e-9
@@ -216,3 +215,10 @@ def test_the_traffic_of_a_mixture_shows_neither_counts_nor_the_length_of_a_log()
     first, second = (transcript(markov.train, FedMarkovMixture().method(), data) for data in logs)
     assert_transcript_looks_random(first)
     assert_same_sizes(first, second)
+
+
+def test_the_detector_holds_out_whole_groups():
+    data = LabelledSeries.check(np.ones((10, 4)), None, "P0")
+    order, training = anomalies.held_out_last(data.grouped(list("bbaabbcacc"), "P0"), 0.2)
+    assert (order[:training].tolist(), order[training:].tolist()) == ([0, 1, 4, 5, 2, 3, 7], [6, 8, 9])
+    assert anomalies.held_out_last(data, 0.2)[1] == 8

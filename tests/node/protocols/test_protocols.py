@@ -23,8 +23,9 @@ from fedtsc_node.protocols.linear import logistic, whitening
 from fedtsc_node.protocols.linear.release import release_rounded
 from fedtsc_node.protocols.shapelets import distances
 from fedtsc_node.protocols.shapelets.transform import candidate_features, feature_scores, shapelet_features
+from fedtsc_node.protocols.sites.anchor import p0_scales
 from fedtsc_node.protocols.statistics import f_statistic
-from fedtsc_node.protocols.statistics.quartiles import channel_scales, pooled_quartiles
+from fedtsc_node.protocols.statistics.quartiles import pooled_quartiles
 
 from support.parties import combine
 from support.samples import dealt, planted
@@ -76,7 +77,7 @@ def test_shared_features_and_their_ranking_match_prediction_and_scipy(parties):
     method = pb.Method(shapelets=shapelet_parameters(64, 20, (9, 15)))
 
     def protocol(session):
-        features, (_, bank) = candidate_features(session, channel_scales(session))
+        features, (_, bank) = candidate_features(session, p0_scales(session))
         return whole(features), feature_scores(session, features), bank
 
     features, scores, banks = zip(*parties.run_job(protocol, dealt(X, y, parties.size), method), strict=True)
@@ -87,7 +88,7 @@ def test_shared_features_and_their_ranking_match_prediction_and_scipy(parties):
     assert spearmanr(f, combine(scores)).statistic > 0.998
 
     kept, kept_bank = parties.run_job(
-        lambda s: shapelet_features(s, channel_scales(s), Purpose())[:2], dealt(X, y, parties.size), method
+        lambda s: shapelet_features(s, p0_scales(s), Purpose())[:2], dealt(X, y, parties.size), method
     )[0]
     is_kept = (bank.values[:, None] == kept_bank.values).all(2).any(1)
     assert kept.shape == (45, 20)

@@ -18,7 +18,7 @@ from fedtsc_client.models.features.words import BREAKPOINTS, Spectra, Window, co
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node import LocalFederation
 from fedtsc_node.protocols.features import Purpose
-from fedtsc_node.protocols.statistics.quartiles import channel_scales
+from fedtsc_node.protocols.sites.anchor import p0_scales
 from fedtsc_node.protocols.words import alphabets, entropy
 from fedtsc_node.protocols.words import transform as words
 
@@ -140,7 +140,7 @@ def test_word_choice_matches_scikit_learn_s_chi_squared(parties, most):
 
 def test_a_party_zeroes_words_that_only_one_of_its_series_has(pair):
     def protocol(session):
-        block = words.word_features(session, channel_scales(session), Purpose())
+        block = words.word_features(session, p0_scales(session), Purpose())
         return block.matrix.block, block.part
 
     X, y = planted(16, 0)
