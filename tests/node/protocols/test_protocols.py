@@ -185,10 +185,30 @@ def test_head_comes_within_one_percent_of_scikit_learn(parties, monkeypatch, gra
     X = rng.normal(size=(150, 12)) @ rng.normal(size=(12, 12)) * 6 + rng.normal(0, 3, (classes, 12))[y] + 4
     X = np.clip(X, -127, 127).astype(int)
     head, C = fit_head(parties, X, y, round(6 / penalty**0.5), penalty)
+    # Each site has its own intercept. Columns this large are all but free of the penalty.
+    sites = (
+        1000
+        * np.eye(parties.size)[
+            np.repeat(range(parties.size), [len(own) for own, _ in dealt(X, y, parties.size)])
+        ]
+    )
     for model, label in enumerate(range(classes == 2, classes)):
-        best = LogisticRegression(C=C, tol=1e-9, max_iter=10_000).fit(X, y == label)
-        least = objective(X, y == label, best.coef_[0], best.intercept_[0], C)
-        assert objective(X, y == label, head.weights[:, model], head.intercepts[model], C) < 1.01 * least
+        target, weights = y == label, head.weights[:, model]
+        best = (
+            LogisticRegression(C=C, solver="newton-cholesky", fit_intercept=False, tol=1e-9)
+            .fit(np.hstack([X, sites]), target)
+            .coef_[0]
+        )
+        intercepts = sites @ best[12:]
+        least = objective(X, target, best[:12], intercepts, C)
+        assert objective(X, target, weights, intercepts, C) < 1.01 * least
+        # The head has P0's intercept, which suits the others' series a little less.
+        common = LogisticRegression(C=C, tol=1e-9, max_iter=10_000).fit(X, target)
+        least = objective(X, target, common.coef_[0], common.intercept_[0], C)
+        assert (
+            objective(X, target, weights, head.intercepts[model], C)
+            < (1.01 if parties.size == 1 else 1.02) * least
+        )
 
 
 def test_head_takes_thirty_thousand_sparse_features(pair):
