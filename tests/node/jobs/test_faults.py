@@ -108,7 +108,7 @@ def test_a_slow_party_behind_a_proxy_that_drops_idle_links_is_waited_for(nodes, 
     plant, north, _ = nodes
     proxy = Proxy(north.address, idle_seconds=10)
     plant.reach(north, proxy.address)
-    north.register("slow", planted(10, 1), "--allow", "plant", "--ask")
+    north.register("slow", planted(10, 1), "--allow", "plant", "--ask", "--release", "model")
     try:
         fit = pool.submit(plant.fit, "slow", partners=["north"])
         job = north.job_in("approval")
