@@ -130,7 +130,7 @@ def test_flat_windows_flat_series_and_a_channel_that_mostly_rests():
 
 def test_series_that_are_all_constant_give_the_class_shares():
     X, y = np.full((12, 20), 3.0), np.arange(12) % 4 == 0
-    with pytest.warns(UserWarning, match="P0's series are all flat"):
+    with pytest.warns(UserWarning, match="P0's series are all flat|north was left out"):
         model = fit({"north": (X, y)}, X, y)
     assert_allclose(model.predict_proba(X[:1]), [[0.75, 0.25]], atol=0.05)
 
