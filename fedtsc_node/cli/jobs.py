@@ -26,13 +26,12 @@ def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
         if entry["event"] == "request" and entry["job"] not in jobs:
             jobs[entry["job"]] = entry | {
                 "openings": {},
-                "notices": [],
                 "state": running.get(entry["job"], "interrupted"),
             }
         elif (job := jobs.get(entry["job"])) and entry["event"] == "opening":
             job["openings"][entry["name"]] = entry["audience"]
         elif job and entry["event"] == "notice":
-            job["notices"].append(entry["notice"])
+            job.setdefault("notices", []).append(entry["notice"])
         elif job and entry["event"] == "agreement":
             job |= {
                 "release": entry["release"],
@@ -113,7 +112,7 @@ def show(folder: Path, job: str) -> None:
         f"{found['initiator']} asked at {found['time']} to train on {found['dataset']!r} "
         f"with {', '.join(found['parties'])}."
     )
-    for notice in found["notices"]:
+    for notice in found.get("notices", ()):
         say(f"Note: {notice}.")
     say(f"Method: {json.dumps(found['method'])}")
     say(f"{_caution(found)} Who learns what:")

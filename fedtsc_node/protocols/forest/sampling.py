@@ -12,9 +12,11 @@ _KEPT_OF_A_LONE_CLASS = 16
 
 
 def tree_members(session: Session, trees: int) -> np.ndarray:
-    """Booleans of (tree, series). P0 gives all of its own, whose class shares the model is to follow."""
+    """Booleans of (tree, series). P0 gives all of its real ones, whose class shares the model follows."""
     members = np.ones((trees, len(session.codes)), bool)
     if session.group.leads:
+        # Trees fit every noisy label, so only half of them see made-up series.
+        members[::2] = np.isin(np.arange(len(session.codes)), session.real_rows)
         return members
     if session.data.groups is not None and least_leaf(session.method.forest, session.group.size) > 1:
         members = _one_of_each_group(session.data.groups, trees, session.private_rng)

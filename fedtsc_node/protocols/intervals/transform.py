@@ -19,9 +19,8 @@ from fedtsc_node.mpc.ranking import top_k
 from fedtsc_node.protocols.features import FeatureBlock, Purpose, held_in_the_clear
 from fedtsc_node.protocols.intervals.plan import plan_features
 from fedtsc_node.protocols.session import Session
-from fedtsc_node.protocols.sites.anchor import class_weights
 from fedtsc_node.protocols.statistics.f_statistic import SCORE_BITS, f_scores, local_moments
-from fedtsc_node.protocols.statistics.quartiles import Scales
+from fedtsc_node.protocols.statistics.quartiles import Scales, class_weights
 from fedtsc_node.protocols.statistics.spreads import pooled_spreads
 
 # A linear head does better on features that saturate just outside their quartiles.

@@ -6,10 +6,8 @@ from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_node.mpc.opening import reveal
 from fedtsc_node.mpc.shared import Shared
 from fedtsc_node.protocols.session import Session
-from fedtsc_node.protocols.statistics.quartiles import Scales
+from fedtsc_node.protocols.statistics.quartiles import Scales, class_weights
 
-# Classes count alike down to this size. Below it, single series would set the scale.
-_LEAST_CLASS = 5
 _MOST_SAMPLES = 1 << 18
 # A range under this share of the median is rounding error.
 _RESOLUTION = 2.0**-40
@@ -42,12 +40,6 @@ def own_scales(series: np.ndarray, codes: np.ndarray) -> Scales:
     low, median, high = np.transpose([_quartiles(channel, weights) for channel in series.swapaxes(0, 1)])
     stand_in = np.where(median == 0, 1, np.abs(median))
     return Scales(median, np.where(high - low > _RESOLUTION * np.abs(median), high - low, stand_in))
-
-
-def class_weights(codes: np.ndarray) -> np.ndarray:
-    """For each series, so that the classes count alike."""
-    weights: np.ndarray = 1 / np.maximum(np.bincount(codes), _LEAST_CLASS)[codes]
-    return weights
 
 
 def realigned(series: np.ndarray, own: Scales, anchor: Scales) -> np.ndarray:

@@ -20,6 +20,8 @@ _CELLS_APART = 8
 _STEPS = 48
 # Values from 2^-512 up to 2^512 are found.
 _EXPONENT_BITS = 10
+# Classes count alike down to this size. Below it, single series would set the scale.
+_LEAST_CLASS = 5
 
 
 class Scales(NamedTuple):
@@ -27,6 +29,12 @@ class Scales(NamedTuple):
 
     centres: np.ndarray
     spreads: np.ndarray
+
+
+def class_weights(codes: np.ndarray) -> np.ndarray:
+    """For each series, so that the classes count alike."""
+    weights: np.ndarray = 1 / np.maximum(np.bincount(codes), _LEAST_CLASS)[codes]
+    return weights
 
 
 def pooled_quartiles(group: Group, values: np.ndarray, most_rows: int, disclosure: Disclosure) -> np.ndarray:

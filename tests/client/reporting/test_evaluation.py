@@ -20,7 +20,7 @@ from fedtsc_client.reporting.confidence import mean_over_classes
 class Threshold(FederatedClassifier):
     """Reads the probability of its second class from one channel of a series of one sample."""
 
-    partners = None
+    partners = _profile = None
 
     def __init__(self, channel=0, names=("normal", "seizure"), channels=("a", "b")):
         self.channel, self._classes = channel, Classes(list(map(describe, names)))

@@ -187,7 +187,7 @@ def test_clearly_worse_weighs_classes_alike_and_allows_for_chance():
 )
 def test_p0_gets_its_own_model_in_place_of_a_clearly_worse_one(pair, labels, falls_back):
     series, codes = levels(300, 3)
-    codes = codes if labels == "true" else np.where(np.arange(300) < 270, 3, codes)
+    codes = codes if labels == "true" else np.where(np.arange(300) < 234, 3, codes)
     method = FedIntervalClassifier(features="tsf", n_estimators=9, max_depth=3).method()
     result = pair.run_job(train, [OWN, (series, codes)], method)[0].result
     assert result.fell_back == falls_back
