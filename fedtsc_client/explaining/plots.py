@@ -221,3 +221,24 @@ def _shade(axes: Any, values: np.ndarray, heat: np.ndarray, most: float) -> None
 def _short(text: object, width: int) -> str:
     line = " ".join(str(text).split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+@rc_context(_STYLE)
+def draw_examples(X: np.ndarray, y: np.ndarray | None, names: Sequence[str], rate: float | None) -> Picture:
+    """A few series of each class, with a row for each channel."""
+    classes = [None] if y is None else np.unique(y)[:_MOST_CLASSES].tolist()
+    channels, times = min(X.shape[1], 2 * _MOST_CHANNELS), np.arange(X.shape[2]) / (rate or 1)
+    figure = Picture((2 + 3 * len(classes), 1 + 1.3 * channels), layout="constrained")
+    panels = figure.subplots(channels, len(classes), sharex=True, sharey="row", squeeze=False)
+    for column, label in zip(panels.T, classes, strict=True):
+        rows = np.arange(len(X)) if y is None else np.flatnonzero(y == label)
+        for row, colour in zip(
+            np.unique(rows[np.linspace(0, len(rows) - 1, 3).astype(int)]), _COLOURS, strict=False
+        ):
+            for axes, values in zip(column, X[row], strict=False):
+                axes.plot(times, values, color=colour, linewidth=0.9)
+        column[0].set_title("" if label is None else _short(str(label), 24))
+        column[-1].set_xlabel("seconds" if rate else "sample")
+    for channel, axes in enumerate(panels[:, 0]):
+        axes.set_ylabel(_short(names[channel], 18) if names else f"channel {channel}")
+    return figure

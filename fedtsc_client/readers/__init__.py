@@ -1,90 +1,81 @@
 """Labelled series from the files that people have. docs/files.md gives the rules."""
 
 import os
-import zipfile
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fedtsc_client.data.events import Events
-from fedtsc_client.data.series import check_series, true_lengths
+from fedtsc_client.data.series import true_lengths
 from fedtsc_client.errors import DataError
-from fedtsc_client.readers import archives, event_logs, layouts, tables
-from fedtsc_client.readers.contents import NO_LABELS, Contents, Options
+from fedtsc_client.readers.contents import Contents
+from fedtsc_client.readers.files import read_all
+from fedtsc_client.readers.options import Options
+
+_Path = str | os.PathLike[str]
 
 
-def read_dataset(
-    path: str | os.PathLike[str],
-    *,
-    label: str | None = None,
-    channels: Sequence[str] | None = None,
-    layout: str | None = None,
-    window: int | None = None,
-    step: int | None = None,
-) -> tuple[Any, Any]:
-    """Read `(X, y)` from `.tsv`, `.txt`, `.ts`, `.arff`, `.npz`, CSV, Excel or Parquet.
+def read_dataset(path: _Path | Sequence[_Path], **options: Any) -> tuple[Any, Any]:
+    """Read `(X, y)` from a file, a folder of files or a list of them.
 
     X is an array of (series, channels, time), or a list of (channels, time) if lengths differ. Gaps are NaN.
-    Named channels are sorted by name, so their order in the file does not matter; `read_file` also
-    returns the names.
+    What is not stated is inferred where the data bears it out, or a DataError names the option to pass.
 
     Parameters
     ----------
-    label : str, optional
-        The label's column: a name, "first" or "last". Needed only if the file leaves it open.
-        With "none", y is None.
-    channels : sequence of str, optional
-        The columns to take as channels, in this order.
-    layout : {"wide", "long", "recording"}, optional
-        One series a row; rows of id, time, channels and label; or one continuous recording.
-    window, step : int, optional
+    layout : {"wide", "long", "recording"}
+        One series a row; one moment a row, with a series for each id; or recordings to cut into windows.
+    label : str
+        The label's column: a name, "first" or "last". "folder" takes each file's folder, "none" nothing.
+    ids : str or list of str
+        The columns that together name a series or a recording, or "none".
+    time : str or list of str
+        One column, a date's and then a time of day's, or "none" for the file's order.
+    time_format : str
+        As for `datetime.strptime`.
+    channels : list of str
+        The columns or tags to take, in this order. By default all, in order of their names.
+    tag, value : str
+        The columns that name each row's channel and hold its value.
+    ignore : str or list of str
+        Columns to leave out.
+    missing : str or list of str
+        More text that means a gap, such as "Bad" or "-999".
+    decimal : {".", ","}
+        The decimal mark. The other mark may then part thousands.
+    window, step : int
         Samples in each window cut from a recording (100), and between their starts (the window).
+    rate : float
+        Samples a second: what to resample to, or the rate of a file whose times have no unit.
+    groups : str
+        The column that names each row's patient or run, for `read_file(...).groups`.
+    exact_labels : bool
+        Whether labels that differ in case or spaces are different classes.
+    sort : bool
+        Whether shuffled rows are put in order of time.
     """
-    X, y, _ = read_file(path, Options(label, channels, layout, window, step))
+    X, y, _ = contents = read_file(path, **options)
     if isinstance(X, Events):
         return X, y
     lengths = true_lengths(X)
-    return (X if lengths.min() == X.shape[2] else [one[:, :n] for one, n in zip(X, lengths, strict=True)]), y
+    if lengths.min() < X.shape[2] and contents.description.get("layout") != "recording":
+        X = [one[:, :length] for one, length in zip(X, lengths, strict=True)]
+    return X, y
 
 
-def read_events(path: str | os.PathLike[str], column: str | None = None) -> Events:
+def read_events(path: _Path | Sequence[_Path], column: str | None = None, **options: Any) -> Events:
     """Read an event log from a table with one event a row. `column` is needed unless it has a usual name."""
-    log: Events = read_file(path, Options(column, layout="events")).X
+    log: Events = read_file(path, **options | {"label": column, "layout": "events"}).X
     return log
 
 
-def read_file(path: str | os.PathLike[str], options: Options | None = None, **changes: Any) -> Contents:
-    """The series padded with NaN, their labels and the channels' names, with `.groups` beside them.
+def read_file(path: _Path | Sequence[_Path], **options: Any) -> Contents:
+    """As `read_dataset`, with the series padded with NaN. The result unpacks as `X, y, channels`.
 
-    It takes the keywords of `read_dataset`, and `groups`: the column that names each row's patient or run.
-    Errors name the file.
+    It also has the `groups`, the `rate`, the `places` of the series in their files, and a `summary()`.
     """
-    path, options = Path(path), replace(options or Options(), **changes)
-    readers: dict[str, Callable[[Path], Contents]] = {
-        ".npz": partial(archives.read_npz, groups=options.groups),
-        ".ts": archives.read_ts,
-        ".arff": archives.read_arff,
-    }
-    reader = readers.get(path.suffix.lower())
-    try:
-        if options.layout == "events":
-            if options.groups:
-                raise DataError("an event log takes no groups")
-            return Contents(event_logs.read_log(path, options.label), None)
-        contents = reader(path) if reader else layouts.arrange(tables.read_table(path), options)
-        if options.label == NO_LABELS:
-            contents = replace(contents, y=None)
-        elif contents.y is None and options.needs_labels:
-            raise DataError("it has no labels")
-        if options.groups and options.needs_groups and contents.groups is None:
-            raise DataError(f"it has no column or array named {options.groups!r} to take the groups from")
-    except UnicodeDecodeError:
-        raise DataError(f'{path}: it is not UTF-8 text; save it as "CSV UTF-8"') from None
-    except (ValueError, zipfile.BadZipFile, EOFError) as error:
-        raise DataError(f"{path}: {str(error).strip()}") from None
-    X = check_series(contents.X, str(path))
-    return replace(contents, X=np.ascontiguousarray(X[..., : true_lengths(X).max()]))
+    if unknown := set(options) - {entry.name for entry in fields(Options)}:
+        raise DataError(f"there is no option {min(unknown)!r}; see help(read_dataset)")
+    paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
+    return read_all(paths, Options(**options))

@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fedtsc_client.data import labels
+from fedtsc_client.errors import DataError
 from fedtsc_client.reporting.comparison import Comparison
 from fedtsc_client.reporting.page import image, table, text
 from fedtsc_client.reporting.presenter import Evaluation, Presenter
 
 _EXAMPLES = 4
+_NORMAL = {"normal", "ok", "healthy", "good", "none", "unmarked", "background", "0"}
 _SERIES_FOR_IMPORTANCE = 24
 
 
@@ -17,8 +20,8 @@ class ClassifierPresenter(Presenter):
     def predictions(self, X: Any) -> pd.DataFrame:
         probabilities = self.model.predict_proba(X)
         rows, places = np.arange(len(probabilities)), self.model.decide(probabilities)
-        labels, chosen = self.model.classes_[places], probabilities[rows, places].round(4)
-        return pd.DataFrame({"series": rows, "label": labels, "probability": chosen})
+        given, chosen = self.model.classes_[places], probabilities[rows, places].round(4)
+        return pd.DataFrame({"series": rows, "label": given, "probability": chosen})
 
     def predictions_as_json(self, X: Any) -> dict[str, np.ndarray]:
         classes, probabilities = self.model.classes_, self.model.predict_proba(X)
@@ -27,6 +30,23 @@ class ClassifierPresenter(Presenter):
             "labels": classes[self.model.decide(probabilities)],
             "probabilities": probabilities,
         }
+
+    def flags(self, X: Any, normal: str | None) -> tuple[np.ndarray, np.ndarray]:
+        classes, threshold = self.model.classes_.astype(object), getattr(self.model, "threshold_", None)
+        names = [labels.describe(label).name for label in classes]
+        if normal is None and threshold:
+            quiet = classes != threshold.label
+        else:
+            usual = (
+                [normal] if normal is not None else [name for name in names if labels.fold(name) in _NORMAL]
+            )
+            if len(usual) != 1 or (place := labels.find(usual[0], names)) is None:
+                raise DataError(f"name the class that raises no alarm with --normal, of {names}")
+            quiet = np.arange(len(names)) == place
+        probabilities = self.model.predict_proba(X)
+        places = self.model.decide(probabilities)
+        classes[quiet] = None
+        return classes[places], probabilities[np.arange(len(places)), places].round(4)
 
     def evaluation(self, X: Any, y: Any, alone: Any, groups: Any = None) -> Evaluation:
         comparison = self.model.evaluate(X, y, groups, alone)

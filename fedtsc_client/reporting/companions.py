@@ -21,6 +21,10 @@ class DetectorPresenter(Presenter):
         columns = {"series": range(len(scores)), "anomaly": scores > -self.model.offset_, "score": scores}
         return pd.DataFrame(columns).join(pd.DataFrame(by_channel, columns=names))
 
+    def flags(self, X: Any, normal: str | None) -> tuple[np.ndarray, np.ndarray]:
+        found = self.predictions(X)
+        return np.array([None, "anomaly"])[found["anomaly"].astype(int)], found["score"].to_numpy()
+
     def figures(self, X: Any) -> dict[str, float]:
         return {"share flagged": float(np.mean(self.model.predict(X) < 0)), "threshold": -self.model.offset_}
 

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
@@ -25,6 +26,10 @@ class Presenter:
 
     def predictions_as_json(self, X: Any) -> Any:
         return self.predictions(X).to_dict("list")
+
+    def flags(self, X: Any, normal: str | None) -> tuple[np.ndarray, np.ndarray]:
+        """For each series, what it raises an alarm as or None, and how strongly."""
+        raise DataError(f"a {type(self.model).__name__} raises no alarms")
 
     def figures(self, X: Any) -> dict[str, float]:
         """How the model does on data without labels."""

@@ -9,7 +9,7 @@ import click
 
 from fedtsc_client import __version__
 from fedtsc_client.errors import DataError, JobError, RefusedError, SetupError
-from fedtsc_node.cli import data, jobs, models, node, threshold
+from fedtsc_node.cli import data, jobs, models, node, predict, threshold
 from fedtsc_node.cli.common import FILE
 
 _EXIT_CODES = {DataError: 3, RefusedError: 4, JobError: 5, SetupError: 6, OSError: 7}
@@ -41,7 +41,7 @@ class _Commands(click.Group):
         data.data,
         jobs.jobs,
         models.fit,
-        models.predict,
+        predict.predict,
         models.sample,
         models.evaluate,
         models.explain,

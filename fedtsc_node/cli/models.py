@@ -1,26 +1,21 @@
-"""`fedtsc fit`, `predict`, `sample`, `evaluate` and `explain`: the whole job without Python."""
+"""`fedtsc fit`, `sample`, `evaluate` and `explain`: the whole job without Python."""
 
 import json
 import os
-import re
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fedtsc_client.errors import DataError
-from fedtsc_node.cli.common import FILE, MethodName, Reader, open_folder, reads_files, release_option, say
+from fedtsc_node.cli.common import FILE, MethodName, open_folder, release_option, say
+from fedtsc_node.cli.output import OUTPUT, as_csv, json_option, print_csv, print_json
+from fedtsc_node.cli.reading import DATA, Reader, reads_files, takes
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from fedtsc_client.data.series import Input
     from fedtsc_client.readers import Contents
 
-_OUTPUT = click.Path(dir_okay=False, path_type=Path)
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 _model_argument = click.argument("model_file", metavar="MODEL", type=FILE)
 
 
@@ -30,48 +25,24 @@ def _pairs(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -
     return dict(value.split("=", 1) for value in values)
 
 
-def _print_json(value: Any) -> None:
-    click.echo(json.dumps(value, default=lambda item: item.tolist()))
-
-
-def _takes(model: Any) -> "Input":
-    from fedtsc_client.methods.recipe import Recipe
-
-    return Recipe(model.method()).takes
-
-
-def _read_for(model: Any, file: Path, read: Reader, labelled: bool, **options: Any) -> "Contents":
-    from fedtsc_client.data.series import Input
-
-    takes = _takes(model)
-    layout = "events" if takes == Input.EVENTS else None
-    contents = read(file, layout=layout, needs_labels=labelled and takes == Input.LABELLED, **options)
-    return contents if takes == Input.LABELLED else replace(contents, y=None)
-
-
-def _load(model_file: Path, file: Path, read: Reader, labelled: bool) -> tuple[Any, "Contents"]:
-    from fedtsc_client.data.series import in_channel_order
-    from fedtsc_client.estimators.loading import load_model
-
-    model = load_model(model_file)
-    found = _read_for(model, file, read, labelled, expected_length=model.n_timepoints_)
-    X = in_channel_order(found.X, found.channels, model.schema_.given_names, str(file))
-    return model, replace(found, X=X, channels=model.schema_.given_names or found.channels)
-
-
 def _read_unlabelled(
-    model: Any, file: Path, read: Reader, arrays: tuple[Any, ...], node: Path | None, dataset: str | None
+    model: Any, file: Path, read: Reader, own: "Contents | None", node: Path | None, dataset: str | None
 ) -> Any:
-    """With its channels in the order of P0's labelled series, from a file or from its node."""
+    """Read as P0's labelled series were, from a file or on its node, and with its channels in their order."""
     from fedtsc_client.data.series import in_channel_order
 
-    if arrays:
-        own, _, names = arrays
+    if own:
+        length, names, rate, description = own.X.shape[2], own.channels, own.rate, own.description
     else:
-        registered = open_folder(node or Path()).datasets.load(dataset or "")
-        own, names = registered.values, registered.channels
-    length = own.shape[2] if hasattr(own, "shape") else None
-    X, _, channels = _read_for(model, file, read, labelled=False, expected_length=length, needs_groups=False)
+        kept = open_folder(node or Path()).datasets.load(dataset or "")
+        length, names, rate, description = (
+            kept.values.shape[2],
+            kept.channels,
+            kept.rate,
+            json.loads(kept.description or "{}"),
+        )
+    like_them = {"expected_length": length, "expected_rate": rate, "remembered": description}
+    X, _, channels = read.to_train(model, file, labelled=False, needs_groups=False, **like_them)
     return in_channel_order(X, channels, names, str(file))
 
 
@@ -81,26 +52,12 @@ def _write_transduction(model: Any, path: Path) -> None:
     from fedtsc_client.storage import write_atomically
 
     columns = {"label": model.transduction_, "by the joint model": model.transduced_}
-    write_atomically(path, _as_csv(pd.DataFrame(columns).rename_axis("series").reset_index()).encode())
-
-
-def _print_csv(table: "pd.DataFrame") -> None:
-    say(_as_csv(table).rstrip("\n"))
-
-
-def _as_csv(table: "pd.DataFrame") -> str:
-    safe = table.apply(lambda cells: cells if cells.dtype.kind in "fiub" else cells.map(_as_text))
-    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
-
-
-def _as_text(label: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running a label as a formula."""
-    return f"'{label}" if isinstance(label, str) and re.match(r"\s*[-=+@]", label) else label
+    write_atomically(path, as_csv(pd.DataFrame(columns).rename_axis("series").reset_index()).encode())
 
 
 @click.command()
-@click.argument("file", type=FILE, required=False)
-@click.option("--out", "-o", type=_OUTPUT, required=True, help="Where to write the model.")
+@click.argument("files", type=DATA, nargs=-1, metavar="[FILE]...")
+@click.option("--out", "-o", type=OUTPUT, required=True, help="Where to write the model.")
 @click.option("--node", type=click.Path(file_okay=False, path_type=Path), help="Your node's folder.")
 @click.option("--dataset", help="The name that the partners registered their series under.")
 @click.option(
@@ -125,14 +82,14 @@ def _as_text(label: Any) -> Any:
     metavar="balanced|JSON",
     help='Weigh the classes alike at prediction, or as given, such as {"fault": 5}.',
 )
-@click.option("--unlabelled", type=FILE, help="More of your series, for the joint model to label.")
-@click.option("--transduction", type=_OUTPUT, help="Write the labels of those series here, as CSV.")
+@click.option("--unlabelled", type=DATA, help="More of your series, for the joint model to label.")
+@click.option("--transduction", type=OUTPUT, help="Write the labels of those series here, as CSV.")
 @release_option
-@click.option("--alone-out", type=_OUTPUT, help="Also train with no partners, for the report's comparison.")
-@_json_option
+@click.option("--alone-out", type=OUTPUT, help="Also train with no partners, for the report's comparison.")
+@json_option
 @reads_files
 def fit(
-    file: Path | None,
+    files: tuple[Path, ...],
     out: Path,
     node: Path | None,
     dataset: str | None,
@@ -147,19 +104,19 @@ def fit(
     as_json: bool,
     read: Reader,
 ) -> None:
-    """Train on FILE with the partners. With no FILE, your node's registered data set is used."""
+    """Train on files or a folder with the partners. With no FILE, your node's registered data set is used."""
     from fedtsc_client.estimators.loading import estimator_for
     from fedtsc_client.methods.recipe import Recipe
     from fedtsc_client.wire.connection import connect
     from fedtsc_node.local.federation import LocalFederation
 
-    if (node and partner_files) or not (node or file):
+    if (node and partner_files) or not (node or files):
         raise click.UsageError("give either --node, or a FILE and any --partner files")
     if node and release:
         raise click.UsageError("--release is for --partner files; on a node, each owner sets it as a term")
     if transduction and not unlabelled:
         raise click.UsageError("--transduction needs --unlabelled")
-    if click.get_current_context().params["groups"] and not (file or unlabelled):
+    if "groups" in read.given and not (files or unlabelled):
         raise click.UsageError("--groups needs a FILE; a registered set keeps those of `fedtsc data add`")
     for path in filter(None, (out, alone_out, transduction)):
         # A job costs the partners' quota, so a mistyped folder must not surface only after it.
@@ -174,12 +131,13 @@ def fit(
         with suppress(ValueError):
             settings[name] = json.loads(text)
     method = model.set_params(**settings).method()
-    own = _read_for(model, file, read, labelled=True) if file else None
-    arrays, groups = (tuple(own), own.groups) if own else ((), None)
-    spare = _read_unlabelled(model, unlabelled, read, arrays, node, dataset) if unlabelled else None
+    own = read.to_train(model, files, labelled=True) if files else None
+    if own:
+        say(own.summary(), err=True)
+    spare = _read_unlabelled(model, unlabelled, read, own, node, dataset) if unlabelled else None
     with ExitStack() as stack:
         partners = {
-            name: _read_for(model, Path(path), read, labelled=True) for name, path in partner_files.items()
+            name: read.to_train(model, Path(path), labelled=True) for name, path in partner_files.items()
         }
         federation = (
             connect(node)
@@ -193,12 +151,12 @@ def fit(
                 )
             )
         )
-        model.set_params(federation=federation).fit(*arrays, unlabelled=spare, groups=groups).save(out)
+        model.set_params(federation=federation).fit(own, unlabelled=spare).save(out)
         if transduction:
             _write_transduction(model, transduction)
         report = model.report_
         if alone_out:
-            model.set_params(partners=[]).fit(*arrays, groups=groups).save(alone_out)
+            model.set_params(partners=[]).fit(own).save(alone_out)
     if as_json:
         totals = {
             name: getattr(report, name)
@@ -213,7 +171,7 @@ def fit(
                 "rounds",
             )
         }
-        return _print_json(
+        return print_json(
             totals | {"model": str(out), "openings": [entry._asdict() for entry in report.openings]}
         )
     parties = ", ".join(f"{name} ({count} series)" for name, count in report.series.items())
@@ -222,19 +180,6 @@ def fit(
     )
     if len(report.series) > 1 and not Recipe(method).companion:
         say(report.released)
-
-
-@click.command()
-@_model_argument
-@click.argument("file", type=FILE)
-@_json_option
-@reads_files
-def predict(model_file: Path, file: Path, as_json: bool, read: Reader) -> None:
-    """Print each series' label or anomaly score, or each event's chain, as CSV. FILE need have no labels."""
-    model, (X, _, _) = _load(model_file, file, read, labelled=False)
-    if as_json:
-        return _print_json(model.presenter().predictions_as_json(X))
-    _print_csv(model.presenter().predictions(X))
 
 
 @click.command()
@@ -254,27 +199,35 @@ def sample(model_file: Path, count: int, seed: int | None) -> None:
     values = model.sample(count, seed).swapaxes(1, 2).reshape(-1, model.n_channels_)
     ids, times = np.divmod(np.arange(len(values)), model.n_timepoints_)
     table = pd.DataFrame(values, columns=model.channel_names_)
-    _print_csv(pd.concat([pd.DataFrame({"id": ids, "time": times}), table], axis=1))
+    print_csv(pd.concat([pd.DataFrame({"id": ids, "time": times}), table], axis=1))
 
 
 @click.command()
 @_model_argument
-@click.argument("file", type=FILE)
-@click.option("--report", type=_OUTPUT, help="Write the HTML report here.")
+@click.argument("files", type=DATA, nargs=-1, required=True, metavar="FILE...")
+@click.option("--report", type=OUTPUT, help="Write the HTML report here.")
 @click.option("--alone", type=FILE, help="A model trained with no partners, to compare with.")
-@_json_option
+@json_option
 @reads_files
 def evaluate(
-    model_file: Path, file: Path, report: Path | None, alone: Path | None, as_json: bool, read: Reader
+    model_file: Path,
+    files: tuple[Path, ...],
+    report: Path | None,
+    alone: Path | None,
+    as_json: bool,
+    read: Reader,
 ) -> None:
     """Print a classifier's balanced accuracy, recall and precision on a labelled FILE, with 95% intervals.
 
     Other models print figures of their own.
     """
-    model, test = _load(model_file, file, read, labelled=True)
+    from fedtsc_client.estimators.loading import load_model
+
+    model = load_model(model_file)
+    test = read.for_model(model, files, labelled=True)
     X, y, _ = test
-    baseline = _load(alone, file, read, labelled=True)[0] if alone else None
-    if baseline and _takes(baseline) != _takes(model):
+    baseline = load_model(alone) if alone else None
+    if baseline and takes(baseline) != takes(model):
         raise DataError(f"a {type(baseline).__name__} cannot be compared with a {type(model).__name__}")
     if report:
         model.html_report(getattr(X, "sequences", None) or list(X), y, baseline, groups=test.groups).save(
@@ -282,19 +235,19 @@ def evaluate(
         )
     evaluation = model.presenter().evaluation(X, y, baseline, test.groups)
     if as_json:
-        return _print_json(evaluation.as_json)
+        return print_json(evaluation.as_json)
     say("\n".join(evaluation.lines))
 
 
 @click.command()
 @_model_argument
-@click.argument("file", type=FILE, required=False)
+@click.argument("file", type=DATA, required=False)
 @click.option(
     "--series", "row", type=click.IntRange(0), default=0, help="Which series of FILE, counted from 0."
 )
 @click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Features to list.")
-@click.option("--plot", type=_OUTPUT, help="Write a PNG picture here.")
-@_json_option
+@click.option("--plot", type=OUTPUT, help="Write a PNG picture here.")
+@json_option
 @reads_files
 def explain(
     model_file: Path, file: Path | None, row: int, top: int, plot: Path | None, as_json: bool, read: Reader
@@ -303,17 +256,18 @@ def explain(
     from fedtsc_client.estimators.loading import load_model
     from fedtsc_client.storage import write_atomically
 
+    model = load_model(model_file)
     if file:
-        model, (X, _, _) = _load(model_file, file, read, labelled=False)
+        X = read.for_model(model, file, labelled=False).X
         if row >= len(X):
             raise DataError(f"{file} has {len(X)} series, so --series is at most {len(X) - 1}")
         found = model.explain(getattr(X, "sequences", X)[row : row + 1])
     else:
-        found = load_model(model_file).explain()
+        found = model.explain()
     lines, summary = found.summary()
     lines = [f"Series {row} is {line}" for line in lines] if file else lines
     if plot:
         write_atomically(plot, found.plot().png())
     if as_json:
-        return _print_json(summary | {"features": found.table.head(top).to_dict("records")})
+        return print_json(summary | {"features": found.table.head(top).to_dict("records")})
     say("\n".join([*lines, found.table.head(top).to_string(index=False)]))

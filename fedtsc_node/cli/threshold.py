@@ -7,12 +7,13 @@ from pathlib import Path
 import click
 
 from fedtsc_client.errors import DataError
-from fedtsc_node.cli.common import FILE, Reader, reads_files, say
+from fedtsc_node.cli.common import FILE, say
+from fedtsc_node.cli.reading import DATA, Reader, reads_files
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=FILE)
-@click.argument("file", type=FILE, required=False)
+@click.argument("file", type=DATA, required=False)
 @click.option("--class", "wanted", metavar="LABEL", help="The class to detect.")
 @click.option("--recall", type=float, help="The share of that class to find, such as 0.9.")
 @click.option("--false-alarms", type=float, help="Or the share of other series to allow, such as 0.01.")
@@ -34,7 +35,6 @@ def threshold(
     read: Reader,
 ) -> None:
     """Choose when a classifier gives one class, on a labelled FILE that it was not trained on."""
-    from fedtsc_client.data.series import in_channel_order
     from fedtsc_client.estimators.loading import load_model
 
     given = (file is not None, wanted is not None, (recall is not None) + (false_alarms is not None))
@@ -44,8 +44,7 @@ def threshold(
     if not hasattr(model, "choose_threshold"):
         raise DataError(f"{model_file} holds a {type(model).__name__}, which takes no decision threshold")
     if file:
-        X, y, channels = read(file, needs_labels=True, expected_length=model.n_timepoints_)
-        X = in_channel_order(X, channels, model.schema_.given_names, str(file))
+        X, y, _ = read.for_model(model, file, labelled=True)
         model.choose_threshold(X, y, wanted, recall=recall, false_alarms=false_alarms)
     else:
         model.clear_threshold()

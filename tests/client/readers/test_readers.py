@@ -163,7 +163,7 @@ def test_labels_typed_in_several_ways_are_one_class(read):
         (LONG.replace("0,7", "0 l,7").replace("0,8", "0 l,8"), "line 2, column 'flow': '10 l'"),
         ("id,ch1,ch2,label\na,1,2,x\na,3,4,x\n", "ids repeat, but no column is named time"),
         ("time,ch1,ch2,label\n0,1,2,x\n1,3,4,x\n", "say which layout"),
-        (WIDE.replace("ok", "défaut").encode("cp1252"), "not UTF-8"),
+        (WIDE.encode() + b"\x81\x8d", "not UTF-8"),
         ("", "no numbers"),
     ],
 )

@@ -1,0 +1,35 @@
+"""Results as JSON, and as CSV in which users' text stays text."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fedtsc_node.cli.common import say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, default=lambda item: item.tolist()))
+
+
+def print_csv(table: "pd.DataFrame", header: bool = True) -> None:
+    if header or len(table):
+        say(as_csv(table, header).rstrip("\n"))
+
+
+def as_csv(table: "pd.DataFrame", header: bool = True) -> str:
+    safe = table.apply(lambda cells: cells if cells.dtype.kind in "fiub" else cells.map(_as_text))
+    return safe.rename(columns=_as_text).to_csv(index=False, header=header, lineterminator="\n")
+
+
+def _as_text(label: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running a label as a formula."""
+    return f"'{label}" if isinstance(label, str) and re.match(r"\s*(?!-\d*\.?\d+$)[-=+@]", label) else label
