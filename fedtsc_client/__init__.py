@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from fedtsc_client.data.events import Events as Events
+    from fedtsc_client.data.named import with_names as with_names
     from fedtsc_client.errors import DataError as DataError
     from fedtsc_client.errors import FedTSCError as FedTSCError
     from fedtsc_client.errors import InputWarning as InputWarning
@@ -43,6 +44,7 @@ _HOMES = {
     "read_events": "readers",
     "read_file": "readers",
     "Events": "data.events",
+    "with_names": "data.named",
     "FedAnomalyDetector": "estimators.companions.anomaly",
     "FedMarkovMixture": "estimators.companions.markov",
     "FedMultiViewClassifier": "estimators.companions.multiview",

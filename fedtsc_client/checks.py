@@ -26,6 +26,15 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
+def job_count(value: Any) -> int | None:
+    """As joblib counts: −1 is every core, and None is one unless `parallel_config` says otherwise."""
+    if value is not None and (
+        isinstance(value, bool) or not isinstance(value, numbers.Integral) or not value
+    ):
+        raise DataError(f"n_jobs must be None or a whole number other than 0, not {value!r}")
+    return None if value is None else int(value)
+
+
 def one_of(name: str, value: Any, choices: Any) -> Any:
     """The member of a protobuf enumeration, given its number or its name in lower case."""
     for choice, number in choices.items():

@@ -17,6 +17,9 @@ class Events:
     """One sequence of events, or a list of sequences. An event is any label, such as a name or a code."""
 
     def __init__(self, log: Any) -> None:
+        # What `read_file` returns for a log holds it as X.
+        if isinstance(getattr(log, "X", None), Events):
+            log = log.X
         if isinstance(log, Events):
             log = log.sequences
         if not _is_sequence(type(log)) or hasattr(log, "columns") or not len(log := list(log)):

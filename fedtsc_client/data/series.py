@@ -10,6 +10,7 @@ import numpy as np
 from fedtsc_client.data import labels
 from fedtsc_client.data.events import Events
 from fedtsc_client.data.groups import encode_groups
+from fedtsc_client.data.rates import check_rate
 from fedtsc_client.errors import DataError
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
@@ -19,6 +20,8 @@ LARGEST_VALUE = 1e150
 # Protobuf holds at most 2 GiB in one message.
 MOST_DATA_BYTES = 1 << 30
 MOST_EVENTS = 1 << 25
+# The share of the series, or of their length, that trailing gaps may take.
+_TRAILING_GAPS = 0.1
 
 
 class Input(Enum):
@@ -85,6 +88,23 @@ def true_lengths(series: np.ndarray) -> np.ndarray:
     return series.shape[2] - np.isnan(series).all(axis=1)[:, ::-1].argmin(axis=1)
 
 
+def lengths_vary(lengths: np.ndarray) -> bool:
+    """False if most series have the full length, and the others are few or lack only a little of it."""
+    longest = lengths.max(initial=0)
+    short = lengths[lengths < longest]
+    if not len(short):
+        return False
+    few = len(short) <= max(1, _TRAILING_GAPS * len(lengths))
+    slight = longest - short.min() <= _TRAILING_GAPS * longest
+    return not (2 * len(short) < len(lengths) and (few or slight))
+
+
+def is_ragged(series: np.ndarray) -> bool:
+    """Whether the array's length is only padding, rather than one that its series are meant to have."""
+    lengths = true_lengths(series)
+    return bool(len(series) and (lengths.max() < series.shape[2] or lengths_vary(lengths)))
+
+
 def completed(series: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Gaps become straight lines, ends repeat the nearest value, and an absent channel takes its centre."""
     broken = np.argwhere(np.isnan(series).any(axis=2))
@@ -109,22 +129,27 @@ class LabelledSeries:
     states: Sequence[pb.Label] = ()
     # A code from 0 for each series, or None if each is its own group. Never sent to a peer.
     groups: np.ndarray | None = field(default=None, repr=False)
+    # In hertz, if known.
+    rate: float | None = None
 
     @classmethod
-    def check(cls, X: Any, y: Any, owner: str, channels: Sequence[str] | None = None) -> Self:
+    def check(
+        cls, X: Any, y: Any, owner: str, channels: Sequence[str] | None = None, rate: Any = None
+    ) -> Self:
         """Raises a DataError that names `owner` and the cause."""
         if isinstance(X, Events):
             return cls.of_events(X, owner)
         values = check_series(X, owner)
         _check_size(values.size, MOST_DATA_BYTES // 8, owner)
+        names, rate = check_channel_names(channels, values.shape[1], owner), check_rate(rate, owner)
         if y is None:
-            return cls(values, np.empty(0), [], _channel_names(channels, values, owner)).without_labels()
+            return cls(values, np.empty(0), [], names, rate=rate).without_labels()
         given = labels.as_label_array(y) if np.iterable(y) or hasattr(y, "__array__") else np.empty(())
         if given.shape != (len(values),):
             raise DataError(
                 f"{owner}: {len(values)} series need as many labels, not an array of {given.shape}"
             )
-        return cls(values, *labels.encode(given, owner), _channel_names(channels, values, owner))
+        return cls(values, *labels.encode(given, owner), names, rate=rate)
 
     @classmethod
     def of_events(cls, log: Events, owner: str, also: Iterable[Any] = ()) -> Self:
@@ -180,6 +205,7 @@ class LabelledSeries:
             channels=self.channels,
             states=self.states,
             groups=None if self.groups is None else codec.encode_array(self.groups),
+            rate=self.rate,
         )
 
     @classmethod
@@ -194,8 +220,9 @@ class LabelledSeries:
             values,
             codes.astype(np.int32),
             list(message.classes),
-            _channel_names(message.channels, values, owner),
+            check_channel_names(message.channels, values.shape[1], owner),
             list(message.states),
+            rate=check_rate(message.rate or None, owner),
         ).grouped(codec.decode_array(message.groups) if message.HasField("groups") else None, owner)
 
 
@@ -205,8 +232,10 @@ def check_unlabelled(unlabelled: Any, own: LabelledSeries | None) -> np.ndarray:
     _check_size(series.size, MOST_DATA_BYTES // 16, "unlabelled")
     if own is not None:
         lengths, length = true_lengths(series), own.values.shape[2]
-        ragged = np.ptp(lengths) > 0 or true_lengths(own.values).min() < length
-        if series.shape[1] != own.values.shape[1] or not (ragged or lengths[0] == length):
+        ragged = lengths_vary(lengths) or is_ragged(own.values)
+        if series.shape[1] != own.values.shape[1] or not (
+            ragged or length in (lengths.max(), series.shape[2])
+        ):
             shapes = (*series.shape[1:], *own.values.shape[1:])
             raise DataError(
                 "the unlabelled series have {} channel(s) of {} samples, but the labelled {} of {}".format(
@@ -223,10 +252,10 @@ def _check_size(values: int, most: int, owner: str) -> None:
         )
 
 
-def _channel_names(names: Sequence[str] | None, values: np.ndarray, owner: str) -> list[str]:
+def check_channel_names(names: Sequence[str] | None, channels: int, owner: str) -> list[str]:
     names = [] if names is None else [str(name) for name in names]
-    if names and not len(names) == len(set(names)) == values.shape[1]:
-        raise DataError(f"{owner}: {values.shape[1]} channel(s) need as many different names, not {names}")
+    if names and not len(names) == len(set(names)) == channels:
+        raise DataError(f"{owner}: {channels} channel(s) need as many different names, not {names}")
     return names
 
 

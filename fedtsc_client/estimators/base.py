@@ -4,6 +4,7 @@ import json
 import os
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -11,9 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fedtsc_client.data import frames
+from fedtsc_client.data.inputs import for_training, is_contents, labels_and_groups
 from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.errors import DataError, SetupError
-from fedtsc_client.estimators.input_checks import check_input, check_signal
+from fedtsc_client.estimators.input_checks import check_axes, check_input, check_same_rate, check_signal
 from fedtsc_client.estimators.progress import progress_bar
 from fedtsc_client.methods.recipe import NEEDS_TORCH, Recipe
 from fedtsc_client.models.files import write_model
@@ -41,6 +44,7 @@ class FederatedEstimator(BaseEstimator):
         *,
         unlabelled: Any = None,
         groups: Any = None,
+        rate: float | None = None,
     ) -> Self:
         """Train with the federation.
 
@@ -48,25 +52,36 @@ class FederatedEstimator(BaseEstimator):
         ----------
         X : array of (series, time) or (series, channels, time), or a list of unequal series
             P0's series, with NaN for gaps. Without X and y, P0's node uses its registered data set.
+            It may also be what `read_file` returns, which brings y, names, groups and rate; a list of
+            frames of time × channels; or one such frame whose index has the series and the time.
             A mixture takes an event log: one sequence of events, or a list of them.
         y : labels of any type
             Ignored by the models that need none.
         channel_names : sequence of str, optional
-            Used in explanations, and to put the partners' named channels in the same order.
+            Used in explanations, and to put the named channels of partners and of later input in the same
+            order. By default, those that X carries.
         unlabelled : series like X, optional
             For the shapelet, interval, WEASEL and ensemble classifiers. Where only labels are released, the
             joint model labels these, and P0's model learns from them. They never leave P0's node.
         groups : one name or number for each series of X, optional
             Series of one patient, run or event share a group, and the floors count them once. Groups
             never leave P0's node.
+        rate : float, optional
+            Samples a second, by default those that X carries. Partners at another rate are resampled to it.
         """
-        data, own_labels = self._checked(X, y, channel_names)
+        (y, groups), given = labels_and_groups(X, y, groups), for_training(X, "P0", channel_names, rate)
+        check_axes(given)
+        X = given.X
+        data, own_labels = self._checked(X, y, given.channels)
         if data is not None:
-            data = data.grouped(groups, "P0")
+            data = replace(data.grouped(groups, "P0"), rate=None if data.states else given.rate)
+        elif rate is not None:
+            raise DataError("rate needs X: a registered data set keeps the rate that it was added with")
         elif groups is not None:
             raise DataError("groups need X: a registered data set keeps the groups that it was added with")
-        spare = None if unlabelled is None else self._checked_unlabelled(unlabelled, data)
+        spare = None if unlabelled is None else self._checked_unlabelled(unlabelled, data, given.former_names)
         result = self._fit(data, spare)
+        result.former_channel_names.extend(given.former_names)
         # Only now is the earlier model replaced, so that a failed fit leaves it whole.
         validate_data(self, X if hasattr(X, "columns") else np.empty((1, 1)), skip_check_array=True)
         self.adopt(result, own_labels)
@@ -80,6 +95,7 @@ class FederatedEstimator(BaseEstimator):
     def html_report(self, X: Any, y: Any = None, alone: Any = None, *, groups: Any = None) -> "Page":
         """A page that notebooks show and `.save(path)` writes. `alone` is a model with no partners."""
         check_is_fitted(self)
+        y, groups = labels_and_groups(X, y, groups)
         return self.presenter().page(X, y, alone, groups)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -100,7 +116,8 @@ class FederatedEstimator(BaseEstimator):
 
     def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:
         """Become the model that a job trained. Classes take the types of `own_labels`."""
-        self.schema_ = Schema.of(result.job)
+        self.schema_ = Schema.of(result.job, result.former_channel_names)
+        self.rate_ = self.schema_.rate
         self.n_channels_, self.channel_names_ = self.schema_.channels, self.schema_.channel_names
         self.n_features_in_ = self.n_timepoints_ = self.schema_.length
         self.report_ = Report.of(result)
@@ -114,9 +131,11 @@ class FederatedEstimator(BaseEstimator):
     def as_series(self, X: Any, may_refuse: bool = True) -> np.ndarray:
         """X as (series, channels, time), checked against what the model was trained on."""
         check_is_fitted(self)
-        series = self.schema_.check(
-            X if self.schema_.takes_any_length(X) else _validated(self, X, "X", reset=False)
-        )
+        given = self.schema_.unpack(X)
+        check_same_rate(given.rate, self.schema_.rate, "X")
+        if not self.schema_.takes_any_length(given):
+            given = replace(given, X=_validated(self, given.X, "X", reset=False))
+        series = self.schema_.check(given)
         if self._profile:
             # Odd readings are what a detector is there to score, but an empty channel misleads it too.
             only_empty = not isinstance(self, ClassifierMixin)
@@ -139,7 +158,9 @@ class FederatedEstimator(BaseEstimator):
             return None
         return LabelledSeries.check(_validated(type(self)(), X, "P0", reset=True), y, "P0", channel_names)
 
-    def _checked_unlabelled(self, unlabelled: Any, data: LabelledSeries | None) -> np.ndarray:
+    def _checked_unlabelled(
+        self, unlabelled: Any, data: LabelledSeries | None, former_names: Sequence[str]
+    ) -> np.ndarray:
         raise DataError(f"a {type(self).__name__} takes no unlabelled series")
 
     def _label(self, unlabelled: np.ndarray | None, result: pb.FitResult) -> None:
@@ -165,6 +186,14 @@ class FederatedEstimator(BaseEstimator):
         with progress_bar(self.progress) as show:
             return self.federation.fit(request, show)
 
+    def _registered_schema(self) -> pb.Declaration:
+        """That of the set on P0's node, from a dry run that no partner hears of."""
+        if not isinstance(self.federation, Connection):
+            return pb.Declaration()
+        dataset = self.dataset or self.federation.dataset
+        request = pb.FitRequest(dataset=dataset, method=self.method(), alone=True, dry_run=True)
+        return self.federation.fit(request, lambda *_: None).job.parties[0]
+
     def _cautions(self, result: pb.FitResult, unlabelled: np.ndarray | None) -> list[str]:
         """What the caller of `fit` should know about the job."""
         return [
@@ -187,8 +216,17 @@ class FederatedEstimator(BaseEstimator):
         """As a batch of one."""
         if x is None:
             raise DataError(f"a {type(self).__name__} explains one series at a time, and none was given")
+        check_is_fitted(self)
+        batch: Any
+        if is_contents(x) or frames.is_panel(x):
+            batch = replace(self.schema_.unpack(x), any_length=True)
+        elif frames.has_named_columns(x) and len(x) == 1:
+            # A row of a table with one series a row.
+            batch = [np.asarray(x)]
+        else:
+            batch = x if np.ndim(x) == 3 else [x]
         # It may be the one series with an empty channel in a set that was accepted.
-        series = self.as_series(x if np.ndim(x) == 3 else [x], may_refuse=False)
+        series = self.as_series(batch, may_refuse=False)
         if len(series) > 1:
             raise DataError(f"explain takes one series, not {len(series)}")
         return series

@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from fedtsc_client.data import labels
+from fedtsc_client.data.inputs import labels_and_groups
 from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.errors import DataError
 from fedtsc_client.estimators.base import FederatedEstimator
@@ -35,12 +36,12 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         """For each row of `predict_proba`, the place in `classes_` of the label that `predict` gives."""
         return probabilities.argmax(axis=1)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy, for labels of any type."""
-        truth, predicted = self.outcomes(X, y)
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Accuracy, for labels of any type. What `read_file` returns needs no y."""
+        truth, predicted = self.outcomes(X, labels_and_groups(X, y)[0])
         return float(np.average(truth == predicted, weights=sample_weight))
 
-    def evaluate(self, X: Any, y: Any, groups: Any = None, alone: Any = None) -> "Comparison":
+    def evaluate(self, X: Any, y: Any = None, groups: Any = None, alone: Any = None) -> "Comparison":
         """Balanced accuracy, accuracy, and each class's recall and precision, with 95% intervals.
 
         Parameters
@@ -53,6 +54,7 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         from fedtsc_client.reporting.comparison import Comparison
 
         check_is_fitted(self)
+        y, groups = labels_and_groups(X, y, groups)
         return Comparison.of(self, X, y, groups, alone)
 
     def outcomes(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:

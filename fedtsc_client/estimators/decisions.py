@@ -14,7 +14,6 @@ from fedtsc_client.estimators.classifier import FederatedClassifier
 from fedtsc_client.models import class_weights
 from fedtsc_client.models.threshold import Threshold
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_client.wire.connection import Connection
 
 
 class TunableClassifier(FederatedClassifier):
@@ -103,20 +102,14 @@ class TunableClassifier(FederatedClassifier):
     ) -> tuple[LabelledSeries | None, np.ndarray | None]:
         data, own_labels = super()._checked(X, y, channel_names)
         named = class_weights.by_name(self.class_weight)
-        if isinstance(named, dict) and (classes := data.classes if data else self._registered_classes()):
+        if isinstance(named, dict) and (
+            classes := data.classes if data else self._registered_schema().classes
+        ):
             distinct: list[pb.Label] = []
             for label in classes:
                 labels.place_among(label, distinct)
             class_weights.check_names(named, [label.name for label in distinct], len(distinct))
         return data, own_labels
-
-    def _registered_classes(self) -> Sequence[pb.Label]:
-        """From a dry run that no partner hears of."""
-        if not isinstance(self.federation, Connection):
-            return []
-        dataset = self.dataset or self.federation.dataset
-        request = pb.FitRequest(dataset=dataset, method=self.method(), alone=True, dry_run=True)
-        return self.federation.fit(request, lambda *_: None).classes
 
     def _cautions(self, result: pb.FitResult, unlabelled: np.ndarray | None) -> list[str]:
         cautions, named = super()._cautions(result, unlabelled), class_weights.by_name(self.class_weight)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fedtsc_client.checks import job_count
 from fedtsc_client.estimators.feature_classifier import FeatureClassifier
 from fedtsc_client.methods.families import intervals, shapelets, words
 from fedtsc_client.methods.heads import linear
@@ -43,6 +44,7 @@ class FedEnsembleClassifier(FeatureClassifier):
         penalty: float = linear.LEAST_PENALTY,
         class_weight: Mapping[Any, float] | str | None = None,
         time_limit: float | None = None,
+        n_jobs: int | None = None,
         progress: bool = True,
         random_state: Any = None,
     ) -> None:
@@ -75,5 +77,5 @@ class FedEnsembleClassifier(FeatureClassifier):
 
         names = [*(part.family for part in self.features_), "intercept"]
         names += ["class_weight"] * isinstance(weighted, WeightedHead)
-        scores = np.split(self._model.apply(by_family, series), len(names), axis=1)
+        scores = np.split(self._model.apply(by_family, series, job_count(self.n_jobs)), len(names), axis=1)
         return {name: part[:, self._classes.order] for name, part in zip(names, scores, strict=True)}

@@ -1,14 +1,18 @@
 """The classifiers that put a linear head or a forest on shapelet, interval or word features."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from fedtsc_client.checks import job_count
+from fedtsc_client.data.inputs import unpacked
 from fedtsc_client.data.series import LabelledSeries, check_unlabelled
 from fedtsc_client.errors import DataError
 from fedtsc_client.estimators.decisions import TunableClassifier
+from fedtsc_client.estimators.input_checks import check_same_rate
 from fedtsc_client.methods.catalogue import decode_part
 from fedtsc_client.methods.conflicts import explained
 from fedtsc_client.methods.heads import forest, linear
@@ -57,8 +61,23 @@ class FeatureClassifier(TunableClassifier):
         self.feature_names_ = self._model.feature_names
         self.joint_features_ = list(map(decode_part, result.joint_features or result.features))
 
-    def _checked_unlabelled(self, unlabelled: Any, data: LabelledSeries | None) -> np.ndarray:
-        return check_unlabelled(unlabelled, data)
+    def _checked(
+        self, X: Any, y: Any, channel_names: Sequence[str] | None
+    ) -> tuple[LabelledSeries | None, np.ndarray | None]:
+        # A job costs the partners' quota, so this must not wait for the first prediction.
+        job_count(self.n_jobs)
+        return super()._checked(X, y, channel_names)
+
+    def _checked_unlabelled(
+        self, unlabelled: Any, data: LabelledSeries | None, former_names: Sequence[str]
+    ) -> np.ndarray:
+        given = unpacked(unlabelled, "unlabelled", data.channels if data else (), former_names)
+        rate = data.rate if data else None
+        if not data and (given.channels or given.rate):
+            own = self._registered_schema()
+            given, rate = unpacked(unlabelled, "unlabelled", list(own.channel_names)), own.rate
+        check_same_rate(given.rate, rate, "unlabelled")
+        return check_unlabelled(given.X, data)
 
     def _label(self, unlabelled: np.ndarray | None, result: pb.FitResult) -> None:
         columns = np.empty(0, int)
@@ -115,7 +134,7 @@ class FeatureClassifier(TunableClassifier):
 
     def _probabilities(self, series: np.ndarray) -> np.ndarray:
         model = self._weighted_model()
-        return model.apply(model.head.probabilities, series)
+        return model.apply(model.head.probabilities, series, job_count(self.n_jobs))
 
     def _weighted_model(self) -> FeatureModel:
         weights = self._class_weights()

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fedtsc_client.data.inputs import Given
+from fedtsc_client.data.rates import rates_differ
 from fedtsc_client.errors import DataError, InputWarning
 from fedtsc_client.models.profile import Profile, Sign
 
 _ROWS_SHOWN = 3
+_FEWEST_SWAPPED_SAMPLES = 10
 _FILLED = "The model takes such a channel to be at its usual level, which can hide a fault"
 _ADVICE = {
     Sign.MISSING: _FILLED,
@@ -43,6 +46,28 @@ def check_signal(profile: Profile) -> None:
     if profile.all_flat or profile.all_identical:
         state = "flat" if profile.all_flat else "identical"
         _warn(f"P0's series are all {state}, so they have no pattern to learn. Check the columns and sensors")
+
+
+def check_same_rate(rate: float | None, trained: float | None, owner: str) -> None:
+    if rates_differ(rate, trained):
+        _warn(
+            f"{owner} is sampled at {rate:g} Hz, but the model's series at {trained:g} Hz, so its patterns "
+            "will seem stretched or squeezed. Resample it"
+        )
+
+
+def check_axes(given: Given) -> None:
+    """Other libraries take (series, time, channels). A name for each channel settles the matter."""
+    first = given.X[0] if isinstance(given.X, list | tuple) and given.X else None
+    shape: Sequence[int] = getattr(given.X, "shape", ())[1:] or getattr(first, "shape", ())
+    if len(shape) != 2 or len(given.channels) == shape[0]:
+        return
+    if shape[0] > shape[1] and shape[0] >= _FEWEST_SWAPPED_SAMPLES:
+        _warn(
+            f"X has {shape[0]} channels of only {shape[1]} sample(s), so its axes look swapped. "
+            "X.transpose(0, 2, 1) turns (series, time, channels) into (series, channels, time). "
+            "If the shape is right, name the channels"
+        )
 
 
 def _warn(message: str) -> None:

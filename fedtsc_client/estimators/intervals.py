@@ -45,6 +45,7 @@ class FedIntervalClassifier(FeatureClassifier):
         min_samples_leaf: int | None = None,
         class_weight: Mapping[Any, float] | str | None = None,
         time_limit: float | None = None,
+        n_jobs: int | None = None,
         progress: bool = True,
         random_state: Any = None,
     ) -> None:

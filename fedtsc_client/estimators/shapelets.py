@@ -44,6 +44,8 @@ class FedShapeletClassifier(FeatureClassifier):
         Multiplies each class's probability, on P0 at prediction. "balanced" divides by P0's class shares.
     time_limit : float, optional
         Seconds for the whole job. It then trains the largest model that fits, up to the sizes above.
+    n_jobs : int, optional
+        Workers for prediction, through joblib and its current back end. −1 is every core.
     progress : bool
         Show a progress bar in terminals and notebooks.
     random_state : int, optional
@@ -54,6 +56,7 @@ class FedShapeletClassifier(FeatureClassifier):
     classes_ : the labels of all parties
     head_classes_ : the same, in the order of the columns of `head_`
     feature_names_ : each feature, in words
+    rate_ : P0's sampling rate in hertz, or None
     report_ : the job's release, cost and ledger
     threshold_ : what `choose_threshold` chose, or None
     transduction_ : a label for each unlabelled series given to `fit`
@@ -92,6 +95,7 @@ class FedShapeletClassifier(FeatureClassifier):
         min_samples_leaf: int | None = None,
         class_weight: Mapping[Any, float] | str | None = None,
         time_limit: float | None = None,
+        n_jobs: int | None = None,
         progress: bool = True,
         random_state: Any = None,
     ) -> None:

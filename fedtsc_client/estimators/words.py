@@ -54,6 +54,7 @@ class FedWeaselClassifier(FeatureClassifier):
         class_weight: Mapping[Any, float] | str | None = None,
         time_limit: float | None = None,
         time_strategy: str = "predicted",
+        n_jobs: int | None = None,
         progress: bool = True,
         random_state: Any = None,
     ) -> None:

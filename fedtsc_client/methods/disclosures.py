@@ -21,7 +21,7 @@ class Disclosure(Enum):
     SCHEMAS = (
         "schemas and numbers of series",
         Audience.ALL,
-        "each party's channels, series length, class names, numbers of series and release",
+        "each party's channels, series length, sampling rate, class names, numbers of series and release",
     )
     CHANNEL_QUARTILES = (
         "channel quartiles",

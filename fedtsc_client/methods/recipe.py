@@ -125,6 +125,7 @@ def own_job(job: pb.Job, series: int, party: int = 0) -> pb.Job:
         classes=pooled_classes(job),
         ragged=any(other.ragged for other in job.parties),
         channel_names=first.channel_names,
+        rate=first.rate,
     )
     alone = pb.Job(offer=job.offer, parties=[own])
     for family in Recipe(alone.offer.method).families:

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
 
 from fedtsc_client.data.series import completed, padded, true_lengths
-from fedtsc_client.models.features.base import Features, in_blocks
+from fedtsc_client.models.features.base import Features, blocks_of
 from fedtsc_client.models.heads.base import Head
 from fedtsc_client.models.schema import Schema
+
+# Each task carries the model, so there are only enough to even out the load.
+_TASKS_FOR_A_WORKER = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +43,27 @@ class FeatureModel:
         """Of a batch of one series."""
         return np.concatenate([family.readings(self._seen_by(family, complete)) for family in self.families])
 
-    def apply(self, of_features: Callable[[np.ndarray], np.ndarray], series: np.ndarray) -> np.ndarray:
+    def apply(
+        self, of_features: Callable[[np.ndarray], np.ndarray], series: np.ndarray, n_jobs: int | None = 1
+    ) -> np.ndarray:
         """A function of the features, such as the head's scores, for checked series of any lengths."""
         lengths = np.maximum(true_lengths(series), self.schema.length)
-        order, results = np.argsort(lengths, kind="stable"), []
-        for length in np.unique(lengths):
-            alike = padded(series[lengths == length], length)
-            results.append(in_blocks(lambda block: of_features(self.features(self.complete(block))), alike))
-        return np.vstack(results)[np.argsort(order)]
+        # The blocks do not depend on the workers, so neither does any rounding.
+        blocks = [
+            block
+            for length in np.unique(lengths)
+            for block in blocks_of(padded(series[lengths == length], length))
+        ]
+        if len(blocks) == 1 or (workers := effective_n_jobs(n_jobs)) == 1:
+            results = [self._apply(of_features, blocks)]
+        else:
+            step = -(-len(blocks) // (_TASKS_FOR_A_WORKER * workers))
+            tasks = (blocks[start : start + step] for start in range(0, len(blocks), step))
+            results = Parallel(n_jobs)(delayed(self._apply)(of_features, task) for task in tasks)
+        return np.vstack(results)[np.argsort(np.argsort(lengths, kind="stable"))]
+
+    def _apply(self, of_features: Callable[[np.ndarray], np.ndarray], blocks: list[np.ndarray]) -> np.ndarray:
+        return np.vstack([of_features(self.features(self.complete(block))) for block in blocks])
 
     def _seen_by(self, family: Features, series: np.ndarray) -> np.ndarray:
         return series[..., : self.schema.length] if family.has_fixed_length else series

@@ -169,7 +169,8 @@ def _series_for(alone: Any, model: Any, X: Any) -> Any:
     if not hasattr(alone, "classes_"):
         raise DataError("the model trained alone has not been fitted")
     names, wanted = model.schema_.given_names, alone.schema_.given_names
-    return list(in_channel_order(check_series(X, "X"), names, wanted, "the test set"))
+    series = check_series(model.schema_.unpack(X).X, "X")
+    return list(in_channel_order(series, names, wanted, "the test set"))
 
 
 def _percent(estimate: Estimate) -> str:

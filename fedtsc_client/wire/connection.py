@@ -1,18 +1,20 @@
-"""The operator's connection to its own node."""
+"""The operator's connection to its own node. gRPC is imported at the first call: prediction makes none."""
 
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-import grpc
+from typing import TYPE_CHECKING
 
 from fedtsc_client.errors import FedTSCError, JobError, SetupError
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_client.wire.channels import Credentials, open_channel
-from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorStub
+
+if TYPE_CHECKING:
+    import grpc
+
+    from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorStub
 
 # The files of a node's folder that its operator reads.
 NODE_CERTIFICATE = "node.crt"
@@ -48,8 +50,8 @@ class Connection:
                     yield event.result
 
         try:
-            with self.channel() as channel:
-                events = OperatorStub(channel).Fit(codec.split(request.SerializeToString()))
+            with self._operator() as operator:
+                events = operator.Fit(codec.split(request.SerializeToString()))
                 return pb.FitResult.FromString(codec.join(chunks(events), _MOST_RESULT_BYTES))
         except KeyboardInterrupt:
             with suppress(FedTSCError):
@@ -58,22 +60,24 @@ class Connection:
 
     def running(self) -> dict[str, str]:
         """The phase of each job that the node is working on, by id."""
-        with self.channel() as channel:
-            return dict(OperatorStub(channel).ListRunning(pb.Nothing(), timeout=_CALL_SECONDS).phases)
+        with self._operator() as operator:
+            return dict(operator.ListRunning(pb.Nothing(), timeout=_CALL_SECONDS).phases)
 
     def decide(self, job_id: str, action: pb.Decision.Action) -> None:
-        with self.channel() as channel:
-            OperatorStub(channel).Decide(
-                pb.Decision(job_id=bytes.fromhex(job_id), action=action), _CALL_SECONDS
-            )
+        with self._operator() as operator:
+            operator.Decide(pb.Decision(job_id=bytes.fromhex(job_id), action=action), _CALL_SECONDS)
 
     def model_path(self, job_id: str) -> Path:
         """Where the node keeps a finished job's model, for `load_model`."""
         return self.folder / MODELS / f"{job_id}.fedtsc"
 
     @contextmanager
-    def channel(self) -> Iterator[grpc.Channel]:
+    def channel(self) -> Iterator["grpc.Channel"]:
         """Closed after each call, so that the process can fork in between."""
+        import grpc
+
+        from fedtsc_client.wire.channels import Credentials, open_channel
+
         advice = f"start it with: fedtsc node serve {self.folder}"
         own = Credentials(self._read(OPERATOR_KEY), self._read(OPERATOR_CERTIFICATE))
         if not (self.folder / ENDPOINT).exists():
@@ -92,6 +96,13 @@ class Connection:
                 raise JobError(
                     f"no connection to {self.folder.name}'s node at {address}; if it has stopped, {advice}"
                 ) from None
+
+    @contextmanager
+    def _operator(self) -> Iterator["OperatorStub"]:
+        from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorStub
+
+        with self.channel() as channel:
+            yield OperatorStub(channel)
 
     def _read(self, name: str) -> bytes:
         try:

@@ -84,20 +84,22 @@ class Label(_message.Message):
     def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Label.Kind, str]] = ...) -> None: ...
 
 class LabelledSeries(_message.Message):
-    __slots__ = ("values", "codes", "classes", "channels", "states", "groups")
+    __slots__ = ("values", "codes", "classes", "channels", "states", "groups", "rate")
     VALUES_FIELD_NUMBER: _ClassVar[int]
     CODES_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     GROUPS_FIELD_NUMBER: _ClassVar[int]
+    RATE_FIELD_NUMBER: _ClassVar[int]
     values: Array
     codes: Array
     classes: _containers.RepeatedCompositeFieldContainer[Label]
     channels: _containers.RepeatedScalarFieldContainer[str]
     states: _containers.RepeatedCompositeFieldContainer[Label]
     groups: Array
-    def __init__(self, values: _Optional[_Union[Array, _Mapping]] = ..., codes: _Optional[_Union[Array, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., channels: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., groups: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
+    rate: float
+    def __init__(self, values: _Optional[_Union[Array, _Mapping]] = ..., codes: _Optional[_Union[Array, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., channels: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., groups: _Optional[_Union[Array, _Mapping]] = ..., rate: _Optional[float] = ...) -> None: ...
 
 class ShapeletParameters(_message.Message):
     __slots__ = ("candidates", "kept", "lengths")
@@ -329,7 +331,7 @@ class Part(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., arrays: _Optional[_Mapping[str, Array]] = ...) -> None: ...
 
 class FitResult(_message.Message):
-    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out", "joint_features", "asked", "answers", "made_up", "conflicts", "fell_back", "profile", "own_counts")
+    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out", "joint_features", "asked", "answers", "made_up", "conflicts", "fell_back", "profile", "own_counts", "former_channel_names")
     JOB_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -345,6 +347,7 @@ class FitResult(_message.Message):
     FELL_BACK_FIELD_NUMBER: _ClassVar[int]
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     OWN_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    FORMER_CHANNEL_NAMES_FIELD_NUMBER: _ClassVar[int]
     job: Job
     classes: _containers.RepeatedCompositeFieldContainer[Label]
     features: _containers.RepeatedCompositeFieldContainer[Part]
@@ -360,7 +363,8 @@ class FitResult(_message.Message):
     fell_back: bool
     profile: Part
     own_counts: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., fell_back: bool = ..., profile: _Optional[_Union[Part, _Mapping]] = ..., own_counts: _Optional[_Iterable[int]] = ...) -> None: ...
+    former_channel_names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., fell_back: bool = ..., profile: _Optional[_Union[Part, _Mapping]] = ..., own_counts: _Optional[_Iterable[int]] = ..., former_channel_names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LeftOut(_message.Message):
     __slots__ = ("party", "reason")
@@ -416,7 +420,7 @@ class Member(_message.Message):
     def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ..., accepts_calls: bool = ...) -> None: ...
 
 class Offer(_message.Message):
-    __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed", "classes", "dry_run", "channel_names", "states")
+    __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed", "classes", "dry_run", "channel_names", "states", "rate", "length")
     PROTOCOL_VERSION_FIELD_NUMBER: _ClassVar[int]
     JOB_ID_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
@@ -427,6 +431,8 @@ class Offer(_message.Message):
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     CHANNEL_NAMES_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
+    RATE_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
     protocol_version: int
     job_id: bytes
     members: _containers.RepeatedCompositeFieldContainer[Member]
@@ -437,10 +443,12 @@ class Offer(_message.Message):
     dry_run: bool
     channel_names: _containers.RepeatedScalarFieldContainer[str]
     states: _containers.RepeatedCompositeFieldContainer[Label]
-    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
+    rate: float
+    length: int
+    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., rate: _Optional[float] = ..., length: _Optional[int] = ...) -> None: ...
 
 class Declaration(_message.Message):
-    __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names", "most_labels", "unlabelled", "wants_model", "partner_labels")
+    __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names", "most_labels", "unlabelled", "wants_model", "partner_labels", "rate")
     class PartnerLabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -459,6 +467,7 @@ class Declaration(_message.Message):
     UNLABELLED_FIELD_NUMBER: _ClassVar[int]
     WANTS_MODEL_FIELD_NUMBER: _ClassVar[int]
     PARTNER_LABELS_FIELD_NUMBER: _ClassVar[int]
+    RATE_FIELD_NUMBER: _ClassVar[int]
     party: str
     series: int
     channels: int
@@ -470,7 +479,8 @@ class Declaration(_message.Message):
     unlabelled: int
     wants_model: bool
     partner_labels: _containers.ScalarMap[str, int]
-    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., most_labels: _Optional[int] = ..., unlabelled: _Optional[int] = ..., wants_model: bool = ..., partner_labels: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    rate: float
+    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., most_labels: _Optional[int] = ..., unlabelled: _Optional[int] = ..., wants_model: bool = ..., partner_labels: _Optional[_Mapping[str, int]] = ..., rate: _Optional[float] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("offer", "parties")

@@ -15,7 +15,9 @@ from typing import Any, Self
 
 from fedtsc_client.checks import whole
 from fedtsc_client.data.events import Events
+from fedtsc_client.data.inputs import for_training, unpacked
 from fedtsc_client.data.labels import describe
+from fedtsc_client.data.rates import rates_differ
 from fedtsc_client.data.series import LabelledSeries, check_unlabelled
 from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.methods.catalogue import FAMILIES, METHODS, usual_spelling
@@ -48,6 +50,8 @@ class LocalFederation(Connection):
         Registered on P0's node, for `fit()` with no arrays.
     dataset : str
         The name that the series are registered under.
+    rates : float, or a mapping from a party's name to one, optional
+        Sampling rates in hertz, in place of any that the series carry. "P0" names `own`.
     classes : labels, optional
         Declared by every partner, which allows class lists that have little in common.
     methods : names, optional
@@ -80,6 +84,7 @@ class LocalFederation(Connection):
         own: Data | None = None,
         *,
         dataset: str = _DATASET,
+        rates: float | Mapping[str, float] | None = None,
         classes: Iterable[Any] = (),
         methods: Iterable[str] = tuple(FAMILIES),
         release: str = Release.LABELS,
@@ -111,7 +116,7 @@ class LocalFederation(Connection):
             min_leaf_size=min_leaf_size,
             min_support=min_support,
         )
-        data = _checked(partners, own, terms)
+        data = _checked(partners, own, terms, rates)
         root = Path(tempfile.mkdtemp(prefix="fedtsc-"))
         super().__init__(root / P0, dataset)
         daemons: dict[str, subprocess.Popen[str]] = {}
@@ -169,12 +174,19 @@ class LocalFederation(Connection):
         return Connection, (self.folder, self.dataset)
 
 
-def _checked(partners: Mapping[str, Data], own: Data | None, terms: Terms) -> dict[str, LabelledSeries]:
+def _checked(
+    partners: Mapping[str, Data], own: Data | None, terms: Terms, rates: Any
+) -> dict[str, LabelledSeries]:
     if P0.casefold() in [check_name(name, "a partner's name").casefold() for name in partners]:
         raise DataError(f"{P0} is the initiator's name; give its series to fit, or as own=")
-    data = {}
-    for name, arrays in ({P0: own, **partners} if own is not None else partners).items():
-        data[name] = _as_series(arrays, name)
+    data, parties = {}, {P0: own, **partners} if own is not None else partners
+    rates = rates if isinstance(rates, Mapping) else dict.fromkeys(parties, rates)
+    if unknown := [name for name in rates if name not in parties]:
+        raise DataError(
+            f"rates must be of the parties {list(parties)}, not {unknown[0]!r}; fit has its own rate="
+        )
+    for name, arrays in parties.items():
+        data[name] = _as_series(arrays, name, rates.get(name))
         if name != P0 and (held := terms.taking_part(data[name])[1]):
             floor = f"{terms.min_class_size} {data[name].counted_in}"
             warnings.warn(f"{name} holds back its classes of under {floor}: {held}", stacklevel=3)
@@ -200,16 +212,21 @@ def _register(
     terms = replace(terms, own_model=folder.name in spare)
     if (series := spare.get(folder.name)) is not None:
         terms.unlabelled = "unlabelled" if name != "unlabelled" else "more"
-        unlabelled = LabelledSeries.check(check_unlabelled(series, data), None, folder.name, data.channels)
+        given = unpacked(series, f"{folder.name}'s unlabelled set", data.channels)
+        if rates_differ(given.rate, data.rate):
+            raise DataError(
+                f"{folder.name}'s unlabelled series are at {given.rate:g} Hz, not {data.rate:g} Hz"
+            )
+        unlabelled = LabelledSeries.check(check_unlabelled(given.X, data), None, folder.name, data.channels)
         folder.datasets.register(terms.unlabelled, unlabelled, Terms())
     folder.datasets.register(name, data, terms)
 
 
-def _as_series(arrays: Data, owner: str) -> LabelledSeries:
+def _as_series(arrays: Data, owner: str, rate: float | None = None) -> LabelledSeries:
     if isinstance(arrays, Events):
         arrays = (arrays, None)
     elif isinstance(arrays, Contents):
-        arrays = (*arrays, arrays.groups)
+        arrays = (arrays, arrays.y, None, arrays.groups)
     if not (isinstance(arrays, tuple | list) and len(arrays) in (2, 3, 4)):
         raise DataError(
             f"{owner}: expected (X, y), where y may be None and channel names or groups may follow, or Events"
@@ -217,12 +234,13 @@ def _as_series(arrays: Data, owner: str) -> LabelledSeries:
     X, y, channels, groups = (*arrays, None, None)[:4]
     if len(arrays) == 3 and channels is not None and _are_groups(channels, X, owner):
         channels, groups = None, channels
-    return LabelledSeries.check(X, y, owner, channels).grouped(groups, owner)
+    given = for_training(X, owner, channels, rate)
+    return LabelledSeries.check(given.X, y, owner, given.channels, given.rate).grouped(groups, owner)
 
 
 def _are_groups(items: Any, X: Any, owner: str) -> bool:
     """What fits both readings names the channels: as groups, items that all differ would say nothing."""
-    series, channels, _ = LabelledSeries.check(X, None, owner).values.shape
+    series, channels, _ = LabelledSeries.check(unpacked(X, owner).X, None, owner).values.shape
     count = len(items) if isinstance(items, Sized) else None
     if count not in (0, series, channels):
         raise DataError(

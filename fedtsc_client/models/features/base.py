@@ -78,5 +78,9 @@ class Features(Part):
 
 def in_blocks(function: Callable[[np.ndarray], np.ndarray], series: np.ndarray) -> np.ndarray:
     """Apply a function of series to a few at a time, which bounds its memory."""
+    return np.vstack([function(block) for block in blocks_of(series)])
+
+
+def blocks_of(series: np.ndarray) -> list[np.ndarray]:
     step = max(1, _VALUES_AT_ONCE // series[0].size)
-    return np.vstack([function(series[start : start + step]) for start in range(0, len(series), step)])
+    return [series[start : start + step] for start in range(0, len(series), step)]
