@@ -21,6 +21,7 @@ from fedtsc_node.cli.common import (
 from fedtsc_node.policy import limits
 
 if TYPE_CHECKING:
+    from fedtsc_client.data.series import LabelledSeries
     from fedtsc_node.policy.terms import Terms
     from fedtsc_node.store.datasets import Datasets
 
@@ -116,11 +117,39 @@ def _change(
             setattr(terms, name, list(value) if isinstance(value, tuple) else value)
 
 
+def _new_terms(former: "Terms | None", options: dict[str, Any]) -> "Terms":
+    """Removing a set and adding it again gives no more jobs, unless --jobs says so."""
+    from fedtsc_node.policy.terms import Terms
+
+    terms = Terms(started=dict(former.started) if former else {})
+    _change(terms, **options)
+    if former and options["jobs"] is None:
+        terms.allowed |= {party: most for party, most in former.allowed.items() if party in terms.allowed}
+    return terms
+
+
+def _confirm_second_version(yes: bool) -> None:
+    from fedtsc_node.policy.terms import VERSIONS_WARNING
+
+    say(f"This set's terms release models. {VERSIONS_WARNING}")
+    if not yes:
+        click.confirm("Register the new version? (--yes skips this question)", abort=True)
+
+
+def _size(series: "LabelledSeries") -> str:
+    if series.states:
+        return f"{len(series.values)} sequence(s) with {len(series.states)} kinds of event"
+    rate = f" at {series.rate:g} Hz" if series.rate else ""
+    return "{} series of {} channel(s) and {} samples".format(*series.values.shape) + rate
+
+
 def _show(name: str, datasets: "Datasets") -> None:
+    from rich.filesize import decimal
+
     from fedtsc_client.methods.release import Release
     from fedtsc_node.policy.terms import MODEL_WARNING
 
-    terms, series = datasets.terms(name), datasets.load(name)
+    terms, series, stored = datasets.terms(name), datasets.load(name), datasets.stored(name)
     release = f"model. {MODEL_WARNING}"
     if terms.release == Release.LABELS:
         cap = terms.label_cap(len(terms.taking_part(series)[0].values))
@@ -133,7 +162,9 @@ def _show(name: str, datasets: "Datasets") -> None:
         for party, jobs in terms.allowed.items()
     ]
     say(
-        f"{name}\n  may start jobs: {', '.join(usage) or 'nobody'}\n"
+        f"{name}\n  size: {_size(series)}, {decimal(stored.size)}\n"
+        f"  registered: {stored.written:%Y-%m-%d %H:%M} UTC, SHA-256 {stored.digest[:16]}\n"
+        f"  may start jobs: {', '.join(usage) or 'nobody'}\n"
         f"  may also take part: {', '.join(terms.parties) or 'nobody'}\n"
         f"  methods: {', '.join(terms.methods)}{'; each job needs your approval' * terms.ask}\n"
         f"  release: {release}\n"
@@ -153,23 +184,40 @@ def data() -> None:
 @folder_argument
 @click.argument("name")
 @click.argument("file", type=FILE)
+@click.option(
+    "--replace", is_flag=True, help="Swap the series of NAME, and keep its terms and the jobs used."
+)
+@click.option("--yes", is_flag=True, help="Do not ask before a new version of a set that releases models.")
 @with_options(_TERM_OPTIONS)
 @reads_files
-def add(folder: Path, name: str, file: Path, read: Reader, **options: Any) -> None:
+def add(folder: Path, name: str, file: Path, replace: bool, yes: bool, read: Reader, **options: Any) -> None:
     """Register a frozen copy of a file's series under NAME. Nobody else may use it unless allowed."""
     from fedtsc_client.data.series import LabelledSeries
-    from fedtsc_node.policy.terms import Terms
 
-    own, terms = open_folder(folder), Terms()
-    _change(terms, **options)
-    X, y, channels = contents = read(file)
-    series = LabelledSeries.check(X, y, str(file), channels).grouped(contents.groups, str(file))
-    own.datasets.unlabelled_for(series, terms)
-    own.datasets.register(name, series, terms)
-    if series.states:
-        say(f"Registered {len(series.values)} sequence(s) with {len(series.states)} kinds of event.")
+    datasets = open_folder(folder).datasets
+    if replace:
+        if any(value not in (None, ()) for value in options.values()):
+            raise click.UsageError("--replace keeps the terms; change them with `fedtsc data terms`")
+        former, terms = None, datasets.terms(name)
     else:
-        say("Registered {} series of {} channel(s) and {} samples.".format(*series.values.shape))
+        datasets.check_free(name)
+        terms = _new_terms(former := datasets.former_terms(name), options)
+    X, y, channels = contents = read(file)
+    series = LabelledSeries.check(X, y, str(file), channels, getattr(contents, "rate", None))
+    series = series.grouped(contents.groups, str(file))
+    if terms.opens_weights and (replace or (former and former.started)):
+        _confirm_second_version(yes)
+    if replace:
+        had_groups = datasets.load(name).groups is not None
+        datasets.replace(name, series)
+        if had_groups and series.groups is None:
+            say("The former version had groups and this one has none, so the floors now count series.")
+    else:
+        datasets.unlabelled_for(series, terms)
+        datasets.register(name, series, terms)
+    say(f"Registered {_size(series)}.")
+    if former and former.started:
+        say("The jobs used on the removed set of this name still count. --allow with --jobs gives more.")
     if series.groups is not None:
         say(f"They form {series.group_count} group(s). The floors count groups, not series.")
     if channels:
@@ -177,7 +225,16 @@ def add(folder: Path, name: str, file: Path, read: Reader, **options: Any) -> No
     if held := terms.taking_part(series)[1]:
         floor = f"{terms.min_class_size} {series.counted_in}"
         say(f"Classes of under {floor}, held back from others' jobs: {held}")
-    _show(name, own.datasets)
+    _show(name, datasets)
+
+
+@data.command()
+@folder_argument
+@click.argument("name")
+def remove(folder: Path, name: str) -> None:
+    """Delete a data set's series. A job that is already training finishes, unless you cancel it."""
+    open_folder(folder).datasets.remove(name)
+    say(f"Removed {name}. Models in {folder / 'models'} are kept, and may hold pieces of its series.")
 
 
 @data.command("terms")
@@ -197,7 +254,7 @@ def change_terms(folder: Path, name: str, **options: Any) -> None:
 @data.command("list")
 @folder_argument
 def list_data(folder: Path) -> None:
-    """Show each data set's terms, and the jobs used."""
+    """Show each data set's size, date, digest and terms, and the jobs used."""
     datasets = open_folder(folder).datasets
     for name in datasets.names():
         _show(name, datasets)

@@ -17,6 +17,10 @@ MODEL_WARNING = (
     "An initiator that holds a list of candidate series can tell from the model which of them are in your "
     "data, nearly without fail, and their labels too. `fedtsc data risk` measures this on your series."
 )
+VERSIONS_WARNING = (
+    "Models of two versions of a data set show what differs between them: an initiator that gets both can "
+    "tell which series were added, removed or changed."
+)
 
 
 @dataclass
@@ -101,14 +105,17 @@ class Terms:
         cost = min((family.label_cost for family in Recipe(method).families), default=1)
         return max(1, self.label_cap(series) // cost)
 
+    @property
+    def opens_weights(self) -> bool:
+        return self.release == Release.MODEL or not COMPANIONS.keys().isdisjoint(self.methods)
+
     def taking_part(self, data: LabelledSeries) -> tuple[LabelledSeries, list[str]]:
         """The series that are in every job, whatever it asks for, and the classes held back.
 
         The floor on classes protects weights. If no job can open any, it applies to the set as a whole.
         Either way it counts groups.
         """
-        opens_weights = self.release == Release.MODEL or not COMPANIONS.keys().isdisjoint(self.methods)
-        if opens_weights or data.group_count < self.min_class_size:
+        if self.opens_weights or data.group_count < self.min_class_size:
             return hold_back(data, self.min_class_size)
         return data, []
 

@@ -36,7 +36,7 @@ class NodeFolder:
                 f"{path} is not a node's folder ({error}); make one with: fedtsc node init"
             ) from None
         self.audit = AuditLog(path / "audit.jsonl", self.name)
-        self.datasets = Datasets(path / "datasets", self.name)
+        self.datasets = Datasets(path / "datasets", self.name, self.audit)
 
     @classmethod
     def create(
