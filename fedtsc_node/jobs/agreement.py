@@ -8,7 +8,8 @@ import numpy as np
 from fedtsc_client.data import labels
 from fedtsc_client.data.events import places_among
 from fedtsc_client.data.labels import place_among
-from fedtsc_client.data.series import Input, LabelledSeries, in_channel_order, true_lengths
+from fedtsc_client.data.rates import check_rate, rates_differ
+from fedtsc_client.data.series import Input, LabelledSeries, in_channel_order, is_ragged, true_lengths
 from fedtsc_client.errors import DataError, RefusedError
 from fedtsc_client.methods.recipe import NEEDS_TORCH, Recipe
 from fedtsc_client.methods.sizes import pooled_classes
@@ -33,9 +34,8 @@ def declare(
     if data.states:
         # No message depends on a log's length, so it need not be declared.
         return pb.Declaration(party=party, series=series, channels=1, length=1, classes=data.classes)
-    lengths = true_lengths(data.values)
-    ragged = bool(series and lengths.min() < length)
-    if ragged:
+    if ragged := is_ragged(data.values):
+        lengths = true_lengths(data.values)
         # The next of four steps in each doubling, so that the longest series' length stays private.
         unit = max(4, 1 << int(lengths.max()).bit_length() >> 3)
         length = -(-lengths.max() // unit) * unit
@@ -48,6 +48,7 @@ def declare(
         ragged=ragged,
         channel_names=data.channels,
         most_labels=most_labels,
+        rate=data.rate,
     )
 
 
@@ -95,6 +96,7 @@ def check_offer(offer: pb.Offer, party: str) -> None:
         raise DataError(f"a job needs up to {MOST_PARTIES} different parties, {party} among them")
     if len(offer.job_id) != JOB_ID_BYTES:
         raise DataError(f"a job's id has {JOB_ID_BYTES} bytes")
+    check_rate(offer.rate or None, "the job")
     recipe = Recipe(offer.method)
     recipe.check()
     if unknown := [record.name for record in recipe.records if record not in catalogue.RECORDS]:
@@ -136,6 +138,13 @@ def check_job(job: pb.Job, folder: NodeFolder) -> None:
         if party.length != first.length and not any(other.ragged for other in job.parties):
             problems.append(
                 f"{party.party} has series of length {party.length}, but {first.party} of {first.length}"
+            )
+    timed = [party for party in job.parties if party.rate]
+    for party in timed[1:]:
+        if rates_differ(party.rate, timed[0].rate):
+            problems.append(
+                f"{party.party} samples at {party.rate:g} Hz and {timed[0].party} at {timed[0].rate:g} Hz, "
+                f"and they can be resampled only if {first.party} gives its own rate"
             )
     named = {party.party: list(party.channel_names) for party in job.parties if party.channel_names}
     if len({tuple(map(labels.fold, names)) for names in named.values()}) > 1:

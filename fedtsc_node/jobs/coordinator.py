@@ -47,6 +47,7 @@ def propose(folder: NodeFolder, request: pb.FitRequest, data: LabelledSeries | N
         raise DataError("name the data set that the partners registered, with dataset=")
     cards = [folder.card(), *(peers[name] for name in partners)]
     routes.check_dates(*cards)
+    own = agreement.declare(folder.name, data) if data else pb.Declaration()
     offer = pb.Offer(
         protocol_version=agreement.PROTOCOL_VERSION,
         job_id=request.job_id,
@@ -56,10 +57,12 @@ def propose(folder: NodeFolder, request: pb.FitRequest, data: LabelledSeries | N
         dataset=request.dataset,
         method=request.method,
         public_seed=_seed(b"public", request) % 2**64,
-        classes=agreement.declare(folder.name, data).classes if data else [],
+        classes=own.classes,
         dry_run=request.dry_run,
         channel_names=data.channels if data else [],
         states=data.states if data else [],
+        rate=own.rate,
+        length=own.length if own.rate and not own.ragged else 0,
     )
     agreement.check_offer(offer, folder.name)
     return offer

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.jobs import agreement, routes
 from fedtsc_node.jobs.job import Job, log
 from fedtsc_node.jobs.own_series import describe_own_series
+from fedtsc_node.jobs.resampling import declare_at_offered_rate, resampled
 from fedtsc_node.jobs.state import Node
 from fedtsc_node.policy.small_classes import hold_back
 from fedtsc_node.transport.link import Link
@@ -41,7 +43,9 @@ def serve(node: Node[Job], link: Link) -> None:
 
 def _take_part(job: Job) -> None:
     _check_parties(job)
+    version = job.folder.datasets.version(job.offer.dataset)
     data, declaration = _decide(job)
+    declare_at_offered_rate(declaration, job.offer)
     unlabelled = _declare_wishes(job, data, declaration) if data else None
     job.record_acceptance()
     routes.expect_relays(job)
@@ -58,12 +62,13 @@ def _take_part(job: Job) -> None:
     if not job.offer.dry_run:
         agreement.check_job(agreed, job.folder)
         job.take_slot()
-        _count(job, agreed, declaration)
+        _count(job, agreed, declaration, version)
     fellows = [name for name in names[1:] if name != job.node.name]
     with ThreadPoolExecutor(len(names)) as pool:
         list(pool.map(lambda other: routes.link_fellow_partner(job, other), fellows))
     own_model = None
     if data:
+        data, unlabelled = _at_declared_rate(job, data, unlabelled, declaration)
         # If its batches repeated, two jobs with different partners would cancel its part exactly.
         own_model = job.run(agreed, data, lambda *_: None, secrets.randbits(128), unlabelled).own_model
     else:
@@ -131,6 +136,21 @@ def _declare_wishes(job: Job, data: LabelledSeries, own: pb.Declaration) -> np.n
     return unlabelled
 
 
+def _at_declared_rate(
+    job: Job, data: LabelledSeries, unlabelled: np.ndarray | None, own: pb.Declaration
+) -> tuple[LabelledSeries, np.ndarray | None]:
+    """Only once the job is known to fit in memory, since P0's rate decides the size."""
+    if not data.rate or data.rate == own.rate:
+        return data, unlabelled
+    job.notify(
+        f"{job.node.name}'s series were resampled from {data.rate:g} Hz to {job.initiator}'s "
+        f"{own.rate:g} Hz for this job"
+    )
+    ratio, length = own.rate / data.rate, None if own.ragged else own.length
+    data = replace(data, values=resampled(data.values, ratio, length), rate=own.rate)
+    return data, None if unlabelled is None else resampled(unlabelled, ratio)
+
+
 def _keep_own_model(job: Job, data: LabelledSeries, train: Callable[[], pb.FitResult] | None) -> None:
     """After the last message, so that P0 neither waits for it nor hears how it went."""
     if train is None:
@@ -147,9 +167,13 @@ def _keep_own_model(job: Job, data: LabelledSeries, train: Callable[[], pb.FitRe
     job.keep(result)
 
 
-def _count(job: Job, agreed: pb.Job, own: pb.Declaration) -> None:
+def _count(job: Job, agreed: pb.Job, own: pb.Declaration, version: object) -> None:
     """The terms are checked again: they, the count, or who takes part may have changed meanwhile."""
     with job.folder.datasets.changing_terms(job.offer.dataset) as terms:
+        if job.folder.datasets.version(job.offer.dataset) != version:
+            raise RefusedError(
+                f"{job.node.name} has replaced its data set since the job was offered; try again"
+            )
         terms.check(job.node.name, job.offer, [party.party for party in agreed.parties])
         most_labels = terms.most_labels(job.offer.method, own.series)
         # By its own declaration, since a stricter owner may yet be left out.
