@@ -1,5 +1,6 @@
 """The forms in which a caller may give series, and the names and rate that come with them."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, is_dataclass, replace
 from typing import Any
@@ -40,6 +41,15 @@ def labels_and_groups(X: Any, y: Any, groups: Any = None) -> tuple[Any, Any]:
     return X.y if y is None else y, X.groups if groups is None else groups
 
 
+def description_of(X: Any) -> str:
+    """How a file's contents were read, as a data set and a model keep it."""
+    return (
+        json.dumps(X.description, default=lambda number: number.item())
+        if is_contents(X) and X.description
+        else ""
+    )
+
+
 def unpacked(X: Any, owner: str, wanted: Sequence[str] = (), former_names: Sequence[str] = ()) -> Given:
     """Named channels are put in the order of `wanted`, which were once called `former_names`."""
 
@@ -56,9 +66,7 @@ def unpacked(X: Any, owner: str, wanted: Sequence[str] = (), former_names: Seque
         if isinstance(X.X, Events):
             return Given(X.X)
         values = check_series(X.X, owner)
-        return of_array(
-            values, list(X.channels), getattr(X, "rate", None), lengths_vary(true_lengths(values))
-        )
+        return of_array(values, list(X.channels), X.rate, lengths_vary(true_lengths(values)))
     if isinstance(X, NamedSeries) and X.ndim == 3:
         return of_array(X, X.channel_names, X.rate, False)
     any_length = X.ragged if isinstance(X, NamedList) else isinstance(X, Sequence)

@@ -131,6 +131,8 @@ class LabelledSeries:
     groups: np.ndarray | None = field(default=None, repr=False)
     # In hertz, if known.
     rate: float | None = None
+    # Of the file that they were read from, as JSON. Never sent to a peer.
+    description: str = ""
 
     @classmethod
     def check(
@@ -206,6 +208,7 @@ class LabelledSeries:
             states=self.states,
             groups=None if self.groups is None else codec.encode_array(self.groups),
             rate=self.rate,
+            description=self.description,
         )
 
     @classmethod
@@ -223,6 +226,7 @@ class LabelledSeries:
             check_channel_names(message.channels, values.shape[1], owner),
             list(message.states),
             rate=check_rate(message.rate or None, owner),
+            description=message.description,
         ).grouped(codec.decode_array(message.groups) if message.HasField("groups") else None, owner)
 
 

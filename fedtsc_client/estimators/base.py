@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fedtsc_client.data import frames
-from fedtsc_client.data.inputs import for_training, is_contents, labels_and_groups
+from fedtsc_client.data.inputs import description_of, for_training, is_contents, labels_and_groups
 from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.estimators.input_checks import check_axes, check_input, check_same_rate, check_signal
@@ -71,10 +71,12 @@ class FederatedEstimator(BaseEstimator):
         """
         (y, groups), given = labels_and_groups(X, y, groups), for_training(X, "P0", channel_names, rate)
         check_axes(given)
-        X = given.X
+        X, description = given.X, description_of(X)
         data, own_labels = self._checked(X, y, given.channels)
         if data is not None:
-            data = replace(data.grouped(groups, "P0"), rate=None if data.states else given.rate)
+            data = replace(
+                data.grouped(groups, "P0"), rate=None if data.states else given.rate, description=description
+            )
         elif rate is not None:
             raise DataError("rate needs X: a registered data set keeps the rate that it was added with")
         elif groups is not None:
@@ -117,7 +119,7 @@ class FederatedEstimator(BaseEstimator):
     def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:
         """Become the model that a job trained. Classes take the types of `own_labels`."""
         self.schema_ = Schema.of(result.job, result.former_channel_names)
-        self.rate_ = self.schema_.rate
+        self.rate_, self.description_ = self.schema_.rate, json.loads(result.description or "{}")
         self.n_channels_, self.channel_names_ = self.schema_.channels, self.schema_.channel_names
         self.n_features_in_ = self.n_timepoints_ = self.schema_.length
         self.report_ = Report.of(result)

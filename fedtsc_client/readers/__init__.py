@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fedtsc_client.data.events import Events
+from fedtsc_client.data.named import with_names
 from fedtsc_client.data.series import true_lengths
 from fedtsc_client.errors import DataError
 from fedtsc_client.readers.contents import Contents
@@ -61,7 +62,7 @@ def read_dataset(path: _Path | Sequence[_Path], **options: Any) -> tuple[Any, An
     lengths = true_lengths(X)
     if lengths.min() < X.shape[2] and contents.description.get("layout") != "recording":
         X = [one[:, :length] for one, length in zip(X, lengths, strict=True)]
-    return X, y
+    return with_names(X, contents.channels, contents.rate), y
 
 
 def read_events(path: _Path | Sequence[_Path], column: str | None = None, **options: Any) -> Events:

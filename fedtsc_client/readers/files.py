@@ -56,7 +56,8 @@ def read_all(paths: Sequence[Path], options: Options) -> Contents:
     several = len(files) > 1 or paths[0].is_dir()
     parts = [_read_one(files[0], options, several)]
     # What the first file shows holds for the others, whose data may leave it open.
-    like_first = replace(options, **{name: parts[0].description.get(name) for name in ("layout", "channels")})
+    shown = parts[0].description
+    like_first = replace(options, layout=shown.get("layout"), channels=shown.get("channels"))
     parts += [_read_one(path, like_first, several) for path in files[1:]]
     with naming(name):
         parts = _labelled(files, parts, options)
@@ -65,7 +66,7 @@ def read_all(paths: Sequence[Path], options: Options) -> Contents:
 
 def _listed(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
     """The files to read, and the names of those in a folder that are passed over."""
-    files, skipped = [], []
+    files, skipped = list[Path](), list[Path]()
     for path in paths:
         if not path.is_dir():
             files.append(path)

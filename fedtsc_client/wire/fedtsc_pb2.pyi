@@ -84,7 +84,7 @@ class Label(_message.Message):
     def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Label.Kind, str]] = ...) -> None: ...
 
 class LabelledSeries(_message.Message):
-    __slots__ = ("values", "codes", "classes", "channels", "states", "groups", "rate")
+    __slots__ = ("values", "codes", "classes", "channels", "states", "groups", "rate", "description")
     VALUES_FIELD_NUMBER: _ClassVar[int]
     CODES_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
@@ -92,6 +92,7 @@ class LabelledSeries(_message.Message):
     STATES_FIELD_NUMBER: _ClassVar[int]
     GROUPS_FIELD_NUMBER: _ClassVar[int]
     RATE_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     values: Array
     codes: Array
     classes: _containers.RepeatedCompositeFieldContainer[Label]
@@ -99,7 +100,8 @@ class LabelledSeries(_message.Message):
     states: _containers.RepeatedCompositeFieldContainer[Label]
     groups: Array
     rate: float
-    def __init__(self, values: _Optional[_Union[Array, _Mapping]] = ..., codes: _Optional[_Union[Array, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., channels: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., groups: _Optional[_Union[Array, _Mapping]] = ..., rate: _Optional[float] = ...) -> None: ...
+    description: str
+    def __init__(self, values: _Optional[_Union[Array, _Mapping]] = ..., codes: _Optional[_Union[Array, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., channels: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., groups: _Optional[_Union[Array, _Mapping]] = ..., rate: _Optional[float] = ..., description: _Optional[str] = ...) -> None: ...
 
 class ShapeletParameters(_message.Message):
     __slots__ = ("candidates", "kept", "lengths")
@@ -331,7 +333,7 @@ class Part(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., arrays: _Optional[_Mapping[str, Array]] = ...) -> None: ...
 
 class FitResult(_message.Message):
-    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out", "joint_features", "asked", "answers", "made_up", "conflicts", "fell_back", "profile", "own_counts", "former_channel_names")
+    __slots__ = ("job", "classes", "features", "head", "openings", "tallies", "left_out", "joint_features", "asked", "answers", "made_up", "conflicts", "fell_back", "profile", "own_counts", "description", "former_channel_names")
     JOB_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -347,6 +349,7 @@ class FitResult(_message.Message):
     FELL_BACK_FIELD_NUMBER: _ClassVar[int]
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     OWN_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     FORMER_CHANNEL_NAMES_FIELD_NUMBER: _ClassVar[int]
     job: Job
     classes: _containers.RepeatedCompositeFieldContainer[Label]
@@ -363,8 +366,9 @@ class FitResult(_message.Message):
     fell_back: bool
     profile: Part
     own_counts: _containers.RepeatedScalarFieldContainer[int]
+    description: str
     former_channel_names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., fell_back: bool = ..., profile: _Optional[_Union[Part, _Mapping]] = ..., own_counts: _Optional[_Iterable[int]] = ..., former_channel_names: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., fell_back: bool = ..., profile: _Optional[_Union[Part, _Mapping]] = ..., own_counts: _Optional[_Iterable[int]] = ..., description: _Optional[str] = ..., former_channel_names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LeftOut(_message.Message):
     __slots__ = ("party", "reason")

@@ -47,10 +47,10 @@ def open_folder(path: Path) -> "NodeFolder":
     return NodeFolder(path)
 
 
-def say(text: str, err: bool = False) -> None:
+def say(text: str) -> None:
     """Names and labels come from other people, so control characters are shown rather than obeyed."""
     shown = {ord(c): ascii(c)[1:-1] for c in set(text) if not (c.isprintable() or c in "\n\t")}
-    click.echo(text.translate(shown), err=err)
+    click.echo(text.translate(shown))
 
 
 def with_options(

@@ -1,5 +1,6 @@
 """`fedtsc data`: a node's data sets, and their owner's terms."""
 
+import dataclasses
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,16 +9,15 @@ import click
 
 from fedtsc_client.methods.floors import Floor
 from fedtsc_node.cli.common import (
-    FILE,
     MethodName,
-    Reader,
     folder_argument,
     open_folder,
-    reads_files,
     release_option,
     say,
     with_options,
 )
+from fedtsc_node.cli.inspect import inspect
+from fedtsc_node.cli.reading import DATA, Reader, reads_files
 from fedtsc_node.policy import limits
 
 if TYPE_CHECKING:
@@ -175,7 +175,7 @@ def _show(name: str, datasets: "Datasets") -> None:
     )
 
 
-@click.group()
+@click.group(commands=[inspect])
 def data() -> None:
     """This node's data sets, and who may train with them."""
 
@@ -183,15 +183,18 @@ def data() -> None:
 @data.command()
 @folder_argument
 @click.argument("name")
-@click.argument("file", type=FILE)
+@click.argument("files", type=DATA, nargs=-1, required=True, metavar="FILE...")
 @click.option(
     "--replace", is_flag=True, help="Swap the series of NAME, and keep its terms and the jobs used."
 )
 @click.option("--yes", is_flag=True, help="Do not ask before a new version of a set that releases models.")
 @with_options(_TERM_OPTIONS)
 @reads_files
-def add(folder: Path, name: str, file: Path, replace: bool, yes: bool, read: Reader, **options: Any) -> None:
-    """Register a frozen copy of a file's series under NAME. Nobody else may use it unless allowed."""
+def add(
+    folder: Path, name: str, files: tuple[Path, ...], replace: bool, yes: bool, read: Reader, **options: Any
+) -> None:
+    """Register a frozen copy of files' or a folder's series under NAME. Others may use it only if allowed."""
+    from fedtsc_client.data.inputs import description_of
     from fedtsc_client.data.series import LabelledSeries
 
     datasets = open_folder(folder).datasets
@@ -202,9 +205,12 @@ def add(folder: Path, name: str, file: Path, replace: bool, yes: bool, read: Rea
     else:
         datasets.check_free(name)
         terms = _new_terms(former := datasets.former_terms(name), options)
-    X, y, channels = contents = read(file)
-    series = LabelledSeries.check(X, y, str(file), channels, getattr(contents, "rate", None))
-    series = series.grouped(contents.groups, str(file))
+    contents, source = read(files), str(files[0])
+    say(contents.summary())
+    series = LabelledSeries.check(contents.X, contents.y, source, contents.channels, contents.rate)
+    series = dataclasses.replace(
+        series.grouped(contents.groups, source), description=description_of(contents)
+    )
     if terms.opens_weights and (replace or (former and former.started)):
         _confirm_second_version(yes)
     if replace:
@@ -220,8 +226,6 @@ def add(folder: Path, name: str, file: Path, replace: bool, yes: bool, read: Rea
         say("The jobs used on the removed set of this name still count. --allow with --jobs gives more.")
     if series.groups is not None:
         say(f"They form {series.group_count} group(s). The floors count groups, not series.")
-    if channels:
-        say(f"Channels: {', '.join(channels)}")
     if held := terms.taking_part(series)[1]:
         floor = f"{terms.min_class_size} {series.counted_in}"
         say(f"Classes of under {floor}, held back from others' jobs: {held}")

@@ -132,8 +132,8 @@ def fit(
             settings[name] = json.loads(text)
     method = model.set_params(**settings).method()
     own = read.to_train(model, files, labelled=True) if files else None
-    if own:
-        say(own.summary(), err=True)
+    if own and not as_json:
+        say(own.summary())
     spare = _read_unlabelled(model, unlabelled, read, own, node, dataset) if unlabelled else None
     with ExitStack() as stack:
         partners = {

@@ -1,7 +1,6 @@
 """The options that describe a file, which every command that reads one takes alike."""
 
 import functools
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -90,7 +89,7 @@ class Reader:
         return (
             _for_input(model, labelled)
             | {"expected_length": model.n_timepoints_, "expected_rate": model.rate_}
-            | {"remembered": json.loads(model.description_ or "{}"), "needs_groups": labelled}
+            | {"remembered": model.description_, "needs_groups": labelled}
             | self.given
         )
 

@@ -10,6 +10,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 
 def describe_own_series(data: LabelledSeries, result: pb.FitResult) -> None:
     """`result` must already have its classes."""
+    result.description = data.description
     if data.kind != Input.EVENTS:
         result.profile.CopyFrom(Profile.of(data.values).encode())
     if data.kind == Input.LABELLED:

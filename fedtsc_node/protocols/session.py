@@ -12,7 +12,6 @@ from fedtsc_client.methods.recipe import Recipe
 from fedtsc_client.methods.sizes import pooled_classes
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.group import Group
-from fedtsc_node.policy.limits import DEFAULT_MIN_CLASS_SIZE
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -41,7 +40,7 @@ class Session:
         progress: Progress,
         private_seed: int = 0,
         started: float | None = None,
-        least_class: int = DEFAULT_MIN_CLASS_SIZE,
+        least_class: int = 1,
     ) -> None:
         # This owner's floor on a class, in groups.
         self.group, self.least_class = group, least_class

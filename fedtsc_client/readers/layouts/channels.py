@@ -17,6 +17,7 @@ _SOME_ROWS = 100
 # A label changes in fewer of the rows than this share, and a column that weaves series together in more.
 _SELDOM = 0.1
 _OFTEN = 0.3
+_MARKS = "as marks or parts of a date"
 _ADVICE = "leave it out with ignore=, or list the channels with channels="
 
 
@@ -25,7 +26,9 @@ def signal_columns(roles: Roles, order: Order) -> list[int]:
     table, options = roles.table, roles.table.options
     if options.channels:
         columns = [table.column(name) for name in options.channels]
-        table.note_left_out(roles.free, "as not among the channels")
+        marks = [at for at in roles.free if _is_mark(table.header[at])]
+        table.note_left_out(marks, _MARKS)
+        table.note_left_out([at for at in roles.free if at not in marks], "as not among the channels")
         return columns
     reasons: dict[str, list[int]] = {}
     for column in roles.free:
@@ -63,13 +66,17 @@ def check_signals(
             )
 
 
+def _is_mark(name: str) -> bool:
+    return key_of(name) in names.NOT_SIGNALS | names.PLAIN_LABELS
+
+
 def _why_no_signal(roles: Roles, column: int, order: Order) -> str:
     table = roles.table
     name, cells = table.header[column], table.frame[column]
     if table.is_empty(column):
         return "as empty"
-    if key_of(name) in names.NOT_SIGNALS | names.PLAIN_LABELS:
-        return "as marks or parts of a date"
+    if _is_mark(name):
+        return _MARKS
     if cells.dtype.kind in "Mm":
         return "as other times"
     if table.is_text(column):
@@ -92,7 +99,7 @@ def _why_no_signal(roles: Roles, column: int, order: Order) -> str:
     if names.may_be_time(name) and not names.is_counter(name) and (steps > 0).all():
         return "as other times"
     if key_of(name) in names.OTHER_LABELS and np.count_nonzero(steps) <= max(1, _SELDOM * len(steps)):
-        return "as marks or parts of a date"
+        return _MARKS
     return ""
 
 

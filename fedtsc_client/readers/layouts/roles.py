@@ -17,6 +17,7 @@ from fedtsc_client.readers.times import LOOKS_LIKE_TIME, seconds_of
 
 # Numbers of seconds since 1970 that lie between the years 2001 and 2100.
 _UNIX_TIMES = (1e9, 4.1e9)
+_SOME_ROWS = 1000
 
 
 class Clock(NamedTuple):
@@ -177,11 +178,11 @@ class Roles:
         cells = self.table.frame[column]
         if cells.dtype.kind in "fiub":
             return False
-        some = cells.dropna().head(20).astype("string")
+        some = cells.head(_SOME_ROWS).dropna().head(20).astype("string")
         return len(some) > 0 and (cells.dtype.kind in "Mm" or some.str.contains(LOOKS_LIKE_TIME).mean() > 0.5)
 
     def _has_time_of_day(self, column: int) -> bool:
-        some = self.table.frame[column].dropna().head(1000).astype("string")
+        some = self.table.frame[column].head(_SOME_ROWS).dropna().astype("string")
         return bool(some.str.replace(r"\b0?0:00(:00)?$", "", regex=True).str.contains(":").any())
 
     def _counts_up(self, column: int) -> bool:

@@ -69,9 +69,9 @@ class Table:
 
     def is_empty(self, column: int) -> bool:
         cells = self.frame[column]
-        return (
-            bool(cells.isna().all()) if cells.dtype.kind in "fiubMm" else not len(self.distinct_text(column))
-        )
+        if cells.dtype.kind in "fiubMm":
+            return bool(cells.isna().all())
+        return not len(self.distinct_text(column))
 
     def distinct_text(self, column: int) -> pd.Series:
         text = pd.Series(self.frame[column].dropna().unique()).astype("string").str.strip()

@@ -1,4 +1,4 @@
-"""Parses a table of text with pandas, so that every row keeps its line and no cell is lost."""
+"""Parses a table of text, so that every row keeps its line and no cell is lost."""
 
 import io
 import re
@@ -9,15 +9,19 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from charset_normalizer import from_bytes
+from pyarrow import csv as arrow_csv
 
 from fedtsc_client.errors import DataError
 from fedtsc_client.readers import column_names
 from fedtsc_client.readers.options import Options, key_of
 from fedtsc_client.readers.tables.preamble import Preamble, find_preamble
-from fedtsc_client.readers.tables.table import Table
+from fedtsc_client.readers.tables.table import NUMBER, Table
 
 SAMPLE_LINES = 60
+_PEEK = 1 << 16
+_NAMES = pa.dictionary(pa.int32(), pa.string())
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _HUNDREDS = re.compile(r"-?[1-9]\d\d")
@@ -53,7 +57,11 @@ def from_text(
     width = max(map(len, [header, *preamble.sample.values()]))
     as_text = set(range(width)) if header_keys else _kept_as_typed(header, options)
     decimal = options.decimal or _decimal_mark(preamble, as_text)
-    frame = _parsed(content, preamble, decimal, as_text, line_numbers)
+    frame = _parsed_if_regular(content, preamble, decimal, as_text)
+    if frame is None:
+        frame = _parsed(content, preamble, decimal, as_text, line_numbers)
+    else:
+        frame.index = _lines(preamble, len(frame), line_numbers)
     table = Table(frame, header, options, decimal, from_archive)
     if preamble.skipped:
         table.notes.append(
@@ -82,6 +90,48 @@ def _kept_as_typed(header: list[str], options: Options) -> set[int]:
     return found | {
         at for end, at in (("first", 0), ("last", len(header) - 1)) if header and options.label == end
     }
+
+
+def _lines(preamble: Preamble, count: int, line_numbers: np.ndarray | None) -> pd.Index:
+    first = preamble.start
+    return (
+        pd.RangeIndex(first + 1, first + 1 + count)
+        if line_numbers is None
+        else pd.Index(line_numbers[first : first + count])
+    )
+
+
+def _parsed_if_regular(
+    content: bytes, preamble: Preamble, decimal: str, as_text: set[int]
+) -> pd.DataFrame | None:
+    """Arrow is twice as fast as pandas, but takes only full rows and cannot say where a table is at fault."""
+    separator, header, start, _, sample = preamble
+    if (
+        separator == " "
+        or {len(cells) for cells in sample.values()} != {len(header)}
+        or f'{separator} "'.encode() in content[:_PEEK]
+    ):
+        return None
+    # Stamps stay text too, as Arrow would otherwise make dates of them.
+    columns = enumerate(zip(*sample.values(), strict=True))
+    words = [at for at, cells in columns if not all(NUMBER.fullmatch(cell or "0") for cell in cells)]
+    types = dict.fromkeys(map(str, words), pa.string()) | dict.fromkeys(map(str, as_text), _NAMES)
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(content),
+            arrow_csv.ReadOptions(
+                skip_rows=start, column_names=list(map(str, range(len(header)))), block_size=1 << 22
+            ),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=types, null_values=[""], strings_can_be_null=True, decimal_point=decimal
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    frame = table.to_pandas().set_axis(range(len(header)), axis=1)
+    has_empty_rows = all(column.null_count for column in table.columns) and frame.isna().all(axis=1).any()
+    return None if has_empty_rows else frame
 
 
 def _parsed(
@@ -117,8 +167,7 @@ def _parsed(
     except (pd.errors.DtypeWarning, TypeError):
         # A column changed its kind far down the file, and must be of one throughout.
         frame = parse(io.BytesIO(content), low_memory=False)
-    lines = np.arange(start, start + len(frame))
-    frame.index = pd.Index(lines + 1 if line_numbers is None else line_numbers[lines])
+    frame.index = _lines(preamble, len(frame), line_numbers)
 
     empty = frame.isna().to_numpy(copy=True)
     # A line of spaces puts them all in its first cell.

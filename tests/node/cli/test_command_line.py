@@ -7,10 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from support.nodes import FEDTSC, federation, fedtsc
+from support.nodes import FEDTSC, federation, fedtsc, free_port
 from support.samples import planted
 
 ROOT = Path(__file__).parents[3]
@@ -129,3 +130,54 @@ def test_the_tutorial_and_the_example(tmp_path):
         script = "\n".join(re.findall(rf"```{language}\n(.*?)```", page, re.S))
         subprocess.run([*interpreter, script], cwd=tmp_path, env=env, check=True)
     assert {"report.html", "why.png", "pumps.fedtsc", "ensemble.html"} <= set(os.listdir(tmp_path))
+
+
+def test_the_page_on_alarms(tmp_path):
+    page = (ROOT / "docs/alarms.md").read_text(encoding="utf-8").replace("examples/", f"{ROOT}/examples/")
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.S)).replace(":7400", f":{free_port()}")
+    env = os.environ | {"PATH": f"{FEDTSC.parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["sh", "-e", "-c", script], cwd=tmp_path, env=env, check=True, timeout=300)
+    assert (tmp_path / "alarms.csv").read_text().startswith(re.search(r"```text\n(.*?)\.\.\.", page, re.S)[1])
+    windows, seizures = (pd.read_csv(tmp_path / name) for name in ("windows.csv", "seizures.csv"))
+    assert (
+        windows.label.tolist() == [0] * 10 + [1] * 6 + [0] * 4 and windows.start[1] == "2025-03-09 10:00:30"
+    )
+    assert seizures[["label", "windows"]].to_numpy().tolist() == [["seizure", 5]]
+    assert pd.Timestamp(seizures.start[0]) == pd.Timestamp("2025-03-09 22:00:20")
+
+
+@pytest.fixture(scope="module")
+def valve(tmp_path_factory):
+    """A model of a file that needs options, and that file's text."""
+    folder, seconds = tmp_path_factory.mktemp("valve"), np.arange(390)
+    shut = seconds % 130 >= 70
+    columns = {"bed": "=7", "clock": seconds, "flow": np.sin(seconds) - 9 * shut, "spare": np.cos(seconds)}
+    text = pd.DataFrame(columns | {"state": np.where(shut, "shut", "open")}).to_csv(index=False)
+    (folder / "a.csv").write_text(text)
+    options = ("--ids", "bed", "--time", "clock", "--label", "state", "--ignore", "spare", "--window", 30)
+    shown = fedtsc("fit", folder / "a.csv", "-o", folder / "model", "--model", "intervals", *options)
+    assert "Channels: flow\n" in shown and "open (6), shut (6)" in shown
+    return folder, text
+
+
+def test_a_model_remembers_its_description_and_cuts_windows_with_no_regard_to_labels(valve):
+    folder, _ = valve
+    pd.read_csv(folder / "a.csv").drop(columns="state").to_csv(folder / "b.csv", index=False)
+    labelled, bare = (fedtsc("predict", folder / "model", folder / name) for name in ("a.csv", "b.csv"))
+    assert labelled == bare and len(bare.splitlines()) == 1 + 13
+    assert bare.splitlines()[2].endswith(",'=7,30,59")
+    assert "with --normal" in fedtsc("predict", folder / "model", folder / "b.csv", "--events", exit_code=3)
+    alarms = fedtsc("predict", folder / "model", folder / "b.csv", "--events", "--normal", "open", "--json")
+    assert [alarm["label"] for alarm in json.loads(alarms)] == ["shut"] * 3
+
+
+def test_a_stream_is_scored_before_it_ends(valve):
+    folder, text = valve
+    lines = text.splitlines(keepends=True)
+    command = [FEDTSC, "predict", folder / "model", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        process.stdin.write("".join(lines[:31]))
+        process.stdin.flush()
+        early = process.stdout.readline() + process.stdout.readline()
+        rest = process.communicate("".join(lines[31:]))[0]
+    assert early + rest == fedtsc("predict", folder / "model", folder / "a.csv")
