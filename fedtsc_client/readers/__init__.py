@@ -51,6 +51,10 @@ def read_dataset(path: _Path | Sequence[_Path], **options: Any) -> tuple[Any, An
         Samples a second: what to resample to, or the rate of a file whose times have no unit.
     groups : str
         The column that names each row's patient or run, for `read_file(...).groups`.
+    skip, footer : int
+        Lines to pass over at the top of a table, and at its end.
+    names : list of str
+        The columns of a table that has no header.
     exact_labels : bool
         Whether labels that differ in case or spaces are different classes.
     sort : bool

@@ -24,8 +24,8 @@ TAGS = {
 
 # What one series is, and what may have many.
 _SERIES = {"id", "series", "case", "instance", "recording", "run", "trial", "segment", "epoch", "caseconcept"}
-_SOURCES = {"subject", "patient", "person", "participant", "user", "device"}
-_EQUIPMENT = {"unit", "machine", "engine", "asset", "session", "record", "batch", "file"}
+_SOURCES = {"subject", "patient", "person", "participant", "user", "device", "node", "station", "meter"}
+_EQUIPMENT = {"unit", "machine", "engine", "asset", "session", "record", "batch", "file", "sensor"}
 _NUMBERINGS = {"no", "nr", "num", "number", "name"}
 _COUNTERS = {
     "index",
@@ -38,6 +38,7 @@ _COUNTERS = {
     "n",
     "id",
     "unnamed",
+    "instant",
     "no",
     "nr",
     "number",
@@ -52,8 +53,13 @@ _TIMES = {
     "timeindex",
     "elapsed",
     "elapsedtime",
+    "zeit",
+    "temps",
+    "tiempo",
 }
 _STEPS = {"t", "ts", "step", "sample", "tick", "frame", "cycle", "date"}
+# Words that merely end as an id's name does.
+_NOT_IDS = ("uid", "grid", "humid", "acid", "lipid", "solid", "valid", "rapid", "oid", "brid", "mid", "pid")
 SECONDS_IN = (
     dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0)
     | dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3)
@@ -85,7 +91,17 @@ def is_id(name: str) -> bool:
 
 def may_be_id(name: str) -> bool:
     """As "simulation run" is, and "pump run" need not be."""
-    return is_id(name) or not (_SERIES | _SOURCES | _EQUIPMENT).isdisjoint(subject_of(name)[-1:])
+    return (
+        is_id(name)
+        or ends_in_id(name)
+        or not (_SERIES | _SOURCES | _EQUIPMENT).isdisjoint(subject_of(name)[-1:])
+    )
+
+
+def ends_in_id(name: str) -> bool:
+    return words_of(name)[-1:] == ["id"] or (
+        key_of(name).endswith("id") and not key_of(name).endswith(_NOT_IDS)
+    )
 
 
 def names_one_series(name: str) -> bool:
@@ -104,7 +120,15 @@ def is_time(name: str) -> bool:
     words = [
         word for word in words_of(name) if word not in {*SECONDS_IN, "in", "utc", "gmt", "local", "unix"}
     ]
-    return "".join(words) in _TIMES | {"timems"} or key_of(name) in ("seconds", "milliseconds", "millis")
+    only_a_unit = (
+        words in ([], ["epoch"])
+        and len(words_of(name)) > len(words)
+        and key_of(name).isalpha()
+        and len(key_of(name)) > 1
+    )
+    return "".join(words) in _TIMES | {"timems"} or (
+        only_a_unit and key_of(name) not in ("min", "in", "local")
+    )
 
 
 def may_be_time(name: str) -> bool:

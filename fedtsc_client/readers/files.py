@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -19,15 +20,17 @@ from fedtsc_client.readers import archives, event_logs, layouts, signals
 from fedtsc_client.readers.column_names import natural
 from fedtsc_client.readers.contents import Contents, Places
 from fedtsc_client.readers.labels import typed_labels
+from fedtsc_client.readers.layouts.channels import EMPTY
 from fedtsc_client.readers.options import FOLDER, NONE, Options
 from fedtsc_client.readers.tables import read_table
 from fedtsc_client.readers.windows import window_of
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
+TEXT_SUFFIXES = (".csv", ".tsv", ".psv", ".txt", ".dat")
 _SIGNALS = {".edf": signals.read_edf, ".bdf": signals.read_edf, ".hea": signals.read_wfdb}
 _ARCHIVES = {".ts": archives.read_ts, ".arff": archives.read_arff, ".npy": archives.read_npy}
 _KNOWN = (*TEXT_SUFFIXES, *_SIGNALS, *_ARCHIVES, ".npz", ".xlsx", ".xlsm", ".xls", ".parquet", ".pq")
 _ABOUT_THE_DATA = ("readme", "license", "licence", "sha256sums", "records")
+_LONGEST_FOOTER = 5
 _MOST_UNPACKED = 1 << 31
 # Files whose rates differ by more than this factor are not of one kind.
 _RATE_SPREAD = 1.05
@@ -56,8 +59,10 @@ def read_all(paths: Sequence[Path], options: Options) -> Contents:
     several = len(files) > 1 or paths[0].is_dir()
     parts = [_read_one(files[0], options, several)]
     # What the first file shows holds for the others, whose data may leave it open.
-    shown = parts[0].description
-    like_first = replace(options, layout=shown.get("layout"), channels=shown.get("channels"))
+    shown, has_empty = parts[0].description, any(EMPTY in note for note in parts[0].notes)
+    like_first = replace(
+        options, layout=shown.get("layout"), channels=options.channels if has_empty else shown.get("channels")
+    )
     parts += [_read_one(path, like_first, several) for path in files[1:]]
     with naming(name):
         parts = _labelled(files, parts, options)
@@ -106,10 +111,22 @@ def _read_one(path: Path, options: Options, is_one_of_several: bool) -> Contents
         if path.suffix.lower() in _SIGNALS:
             return _SIGNALS[suffix](path, options)
         if suffix not in (".npz", *_ARCHIVES):
-            return layouts.arrange(read_table(_content(path), suffix, options), is_one_of_several)
+            return _read_table(_content(path), suffix, options, is_one_of_several)
         content = _content(path)
         found = archives.read_npz(content, options.groups) if suffix == ".npz" else _ARCHIVES[suffix](content)
     return replace(found, X=check_series(found.X, str(path)), rate=options.rate, description=options.stated())
+
+
+def _read_table(content: bytes, suffix: str, options: Options, is_one_of_several: bool) -> Contents:
+    try:
+        return layouts.arrange(read_table(content, suffix, options), is_one_of_several)
+    except DataError as error:
+        line = re.match(r"line (\d+)", str(error))
+        if line and suffix in TEXT_SUFFIXES and content.count(b"\n") - int(line[1]) < _LONGEST_FOOTER:
+            raise DataError(
+                f"{error}. If the file ends in a footer, pass its number of lines as footer="
+            ) from None
+        raise
 
 
 def _labelled(files: list[Path], parts: list[Contents], options: Options) -> list[Contents]:

@@ -13,7 +13,8 @@ NONE = "none"
 # As `label`: the name of each file's folder.
 FOLDER = "folder"
 LAYOUTS = ("wide", "long", "recording", "events")
-_LISTS = ("channels", "ids", "time", "ignore", "missing")
+_FRAMING = ("skip", "footer", "names", "missing")
+_LISTS = ("channels", "ids", "time", "ignore", "missing", "names")
 
 
 def key_of(name: str) -> str:
@@ -42,6 +43,9 @@ class Options:
     rate: float | None = None
     exact_labels: bool = False
     sort: bool = False
+    skip: int | None = None
+    footer: int | None = None
+    names: Sequence[str] | None = None
 
     # Without it, windows are cut with no regard to labels.
     needs_labels: bool = field(default=True, metadata={"purpose": True})
@@ -60,6 +64,9 @@ class Options:
         for name in ("window", "step"):
             if getattr(self, name) is not None:
                 whole(name, getattr(self, name), 1, 10**7)
+        for name in ("skip", "footer"):
+            if getattr(self, name) is not None:
+                whole(name, getattr(self, name), 0, 10**6)
         if self.rate is not None:
             real("rate", self.rate, 1e-9, 1e9)
         for name in _LISTS:
@@ -74,6 +81,11 @@ class Options:
         """The parts of the description that are set."""
         found = {entry.name: getattr(self, entry.name) for entry in fields(self) if not entry.metadata}
         return {name: value for name, value in found.items() if value is not None and value is not False}
+
+    def framed(self) -> Self:
+        """With the remembered options that it takes to find the table at all."""
+        known = {name: value for name, value in (self.remembered or {}).items() if name in _FRAMING}
+        return replace(self, **(known | self.stated()))
 
     def recalled(self, header: Sequence[str]) -> Self:
         """With as much of the remembered description as suits a file with these columns."""

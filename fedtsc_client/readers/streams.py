@@ -30,8 +30,10 @@ _FORGOTTEN_AFTER = 200_000
 
 def read_stream(source: io.BufferedIOBase, name: str, options: Options) -> Iterator[Contents]:
     """Each window of a recording, or row of a wide table, once its last line has come."""
-    reader = _Reader(options)
+    reader = _Reader(options.framed())
     with naming(name):
+        if options.framed().footer:
+            raise DataError("a stream can have no footer; pass footer=0")
         for lines in _lines(source):
             yield from reader.take(lines, is_last=False)
         yield from reader.take([], is_last=True)
@@ -89,10 +91,11 @@ class _Reader:
 
     def _has_head(self, is_last: bool) -> bool:
         if self._head is None:
+            enough = (self._options.skip or 0) + SAMPLE_LINES
             try:
-                start = preamble_of(as_utf8(b"\n".join(self._lines[:SAMPLE_LINES]))).start
+                start = preamble_of(as_utf8(b"\n".join(self._lines[:enough])), self._options).start
             except DataError:
-                if is_last or len(self._lines) >= SAMPLE_LINES:
+                if is_last or len(self._lines) >= enough:
                     raise
                 return False
             # With a title and no more, what looks like the table may not be it yet.

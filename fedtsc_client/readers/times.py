@@ -47,9 +47,9 @@ def seconds_of(cells: pd.Series, time_format: str | None = None) -> np.ndarray:
     """From the earliest of them. The cells' index gives their lines."""
     if cells.dtype.kind in "Mm":
         return _from_earliest(cells)
-    codes, distinct = pd.factorize(cells.astype("string").str.strip())
+    codes, distinct = pd.factorize(cells.astype("string").str.strip(" '[]"))
     texts = pd.Series(distinct, cells.index[np.unique(codes, return_index=True)[1]], dtype="string")
-    if time_format or re.match(r"\d{4}-\d\d-\d\d", texts.iloc[0]):
+    if time_format or re.match(r"\d{4}-\d\d|\d{8}T", texts.iloc[0]):
         stamps = pd.to_datetime(texts, format=time_format or "ISO8601", errors="coerce", utc=True)
         if time_format or not stamps.hasnans:
             return _from_earliest(_checked(stamps, texts))[codes]

@@ -81,7 +81,12 @@ def _batches(model: Any, files: tuple[Path, ...], read: Reader) -> "Iterator[Con
     if is_stream and takes(model) == Input.EVENTS:
         raise click.UsageError("an event log cannot be scored as a stream")
     is_large = path.is_file() and path.stat().st_size > _LARGE_FILE // (4 if is_packed else 1)
-    in_pieces = is_large and not files[1:] and suffix_of(path) in TEXT_SUFFIXES and not options.sort
+    in_pieces = (
+        is_large
+        and not files[1:]
+        and suffix_of(path) in TEXT_SUFFIXES
+        and not (options.sort or options.framed().footer)
+    )
     if not (is_stream or (in_pieces and (layout == "recording" or options.window or options.step))):
         yield read.for_model(model, files, labelled=False)
         return

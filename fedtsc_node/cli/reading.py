@@ -61,6 +61,9 @@ _OPTIONS: dict[str, tuple[str, str, dict[str, Any]]] = {
         "Labels that differ in case or spaces are different classes.",
         {"is_flag": True},
     ),
+    "skip": ("--skip", "Lines to pass over above the header.", {"type": click.IntRange(0)}),
+    "footer": ("--footer", "Lines to pass over at the end.", {"type": click.IntRange(0)}),
+    "names": ("--name", "A column of a table with no header. Repeat it for each.", {"multiple": True}),
     "sort": ("--sort", "Put shuffled rows in order of time.", {"is_flag": True}),
 }
 

@@ -10,11 +10,13 @@ from fedtsc_client.readers.contents import Contents
 from fedtsc_client.readers.layouts import long, wide
 from fedtsc_client.readers.layouts.grid import Grid, counts_time, sample_columns
 from fedtsc_client.readers.layouts.roles import Roles
+from fedtsc_client.readers.options import key_of
 from fedtsc_client.readers.tables.table import Table
 from fedtsc_client.readers.windows import as_series
 
 # A table with a time and more numbered columns than this is not likely to have as many sensors.
 _MANY_SAMPLES = 32
+_TOTALS = {"total", "totals", "sum", "mean", "average", "min", "max", "std"}
 
 
 def arrange(table: Table, is_one_of_several: bool = False) -> Contents:
@@ -22,6 +24,7 @@ def arrange(table: Table, is_one_of_several: bool = False) -> Contents:
     options = table.options
     if not table.header:
         return replace(wide.headerless(table), description=options.stated() | {"layout": "wide"})
+    _check_no_total(table)
     roles = Roles(table)
     layout = options.layout or ("recording" if options.window or options.step else None)
     grid = (
@@ -51,6 +54,12 @@ def arrange(table: Table, is_one_of_several: bool = False) -> Contents:
     if label:
         description["label"] = table.header[label[0]]
     return replace(contents, description=description, notes=[*notes, *contents.notes])
+
+
+def _check_no_total(table: Table) -> None:
+    first, last = (key_of(str(table.frame.iloc[row, 0])) for row in (0, -1))
+    if last in _TOTALS and first not in _TOTALS and not names.is_label(table.header[0]):
+        raise DataError(f"line {table.frame.index[-1]} sums up the others")
 
 
 def _is_wide(roles: Roles, grid: Grid) -> bool:

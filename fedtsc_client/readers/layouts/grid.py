@@ -13,6 +13,9 @@ from fedtsc_client.readers.times import LOOKS_LIKE_TIME, seconds_of
 
 # A minus is a sign only at the start or after another separator: t-1 may be a lag, or the first sample.
 _NUMBER = re.compile(r"((?:(?<![^\W_])-)?\d+(?:[.,]\d+)?)")
+_PERIOD = re.compile(r"\d+[-/]\d+|\D*\d\d?\D+(19|20)\d\d|(19|20)\d\d\D+\d\d?")
+# The last month, hour, week and minute.
+_BEFORE_A_WRAP = {12, 23, 24, 52, 53, 59}
 _STEPS = {"t", "time", "sample", "step", "lag", "att"}
 
 Grid = dict[str, list[int]]
@@ -30,6 +33,10 @@ def sample_columns(header: list[str], columns: list[int]) -> Grid:
         return {"": dated}
 
     pieces = {at: _NUMBER.split(header[at]) for at in columns if _NUMBER.search(header[at])}
+    # Such as 2020-12, 12/31 or Q4 2020.
+    periods = [at for at in pieces if _PERIOD.fullmatch(header[at])]
+    if 2 * len(periods) > len(columns):
+        return {"": periods}
     places = {
         size: _time_place([own for own in pieces.values() if len(own) == size])
         for size in set(map(len, pieces.values()))
@@ -44,10 +51,17 @@ def sample_columns(header: list[str], columns: list[int]) -> Grid:
     for (before, after), found in numbered.items():
         if len(found) > 1:
             numbers = [number for number, _ in found]
-            are_lags = before.endswith("-") and numbers == sorted(numbers, reverse=True)
-            grid.setdefault(_channel(before, after), []).extend(
-                at for _, at in (found if are_lags else sorted(found))
-            )
+            are_lags = (before.endswith("-") or "lag" in before) and numbers == sorted(numbers, reverse=True)
+            falls = np.flatnonzero(np.diff(numbers) < 0)
+            wraps = len(falls) == 1 and numbers[falls[0]] in _BEFORE_A_WRAP and numbers[-1] < numbers[0]
+            ordered = [at for _, at in (found if are_lags or wraps else sorted(found))]
+            # A bare t follows t-1, and a bare v comes before v.1.
+            bare = [
+                at for at in columns if header[at].casefold() == before.rstrip("-.") + after != before + after
+            ]
+            samples = grid.setdefault(_channel(before, after), [])
+            # Columns of two spellings, or with a bare one, keep the file's order.
+            samples[:] = sorted(samples + ordered + bare) if samples or bare else ordered
     return grid if 2 * sum(map(len, grid.values())) > len(columns) else {}
 
 

@@ -1,9 +1,7 @@
 """Which columns are a table's label, time, ids and tag. Each is stated, or its values bear its name out."""
 
 from collections import Counter
-from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,20 +9,12 @@ import pandas as pd
 from fedtsc_client.errors import DataError
 from fedtsc_client.readers import column_names as names
 from fedtsc_client.readers.labels import distinct_names, typed_labels
+from fedtsc_client.readers.layouts.clock import Clock, clock_of, find_time
 from fedtsc_client.readers.options import FOLDER, NONE, key_of
 from fedtsc_client.readers.tables.table import Table
-from fedtsc_client.readers.times import LOOKS_LIKE_TIME, seconds_of
 
-# Numbers of seconds since 1970 that lie between the years 2001 and 2100.
-_UNIX_TIMES = (1e9, 4.1e9)
-_SOME_ROWS = 1000
-
-
-class Clock(NamedTuple):
-    times: np.ndarray
-    in_seconds: bool
-    # Gives some of the table's rows' stamps as they were typed.
-    stamps: Callable[[np.ndarray], np.ndarray]
+# With fewer rows for each value, a column of numbers is a signal whatever its name.
+_ROWS_OF_AN_ID = 2
 
 
 class Roles:
@@ -48,7 +38,8 @@ class Roles:
         self.channels = [at for name in options.channels or () if table.has(name) for at in self._take(name)]
         self.label = events if events is not None else self._find_label()
         if self.time is None:
-            self.time = self._find_time()
+            self.time = find_time(table, self.free)
+            self.free = [at for at in self.free if at not in self.time]
 
     def name(self, columns: list[int]) -> str:
         return " and ".join(map(self.table.name, columns))
@@ -72,6 +63,11 @@ class Roles:
             if self.ids is not None
             else [at for at in (*self.free, self.groups) if at is not None and self._holds_ids(at)]
         )
+        plain = [at for at in found if key_of(self._header[at]) in ("id", "seriesid")]
+        if self.ids is None and plain and found[1:] and self.time:
+            # A column named id is the whole id, unless a moment then repeats.
+            moments = pd.DataFrame({"id": self.id_codes(plain)[0], "time": self.clock.times})
+            found = found if moments.duplicated().any() else plain
         self.free = [at for at in self.free if at not in found]
         return found
 
@@ -88,43 +84,7 @@ class Roles:
 
     @cached_property
     def clock(self) -> Clock:
-        table, frame = self.table, self.table.frame
-        if not self.time:
-            return Clock(
-                np.arange(len(frame), dtype=float),
-                False,
-                lambda rows: _text(frame.index[rows].map("line {}".format)),
-            )
-        for column in self.time:
-            if len(blank := frame.index[frame[column].isna()]):
-                raise DataError(f"line {blank[0]} has no time in {table.name(column)}")
-        cells = frame[self.time[0]]
-        if len(self.time) == 2:
-            # A spreadsheet gives a date the time of midnight.
-            dates = cells.astype("string").str.strip().str.replace(r"[ T]0?0:00(:00)?$", "", regex=True)
-            cells = dates + " " + frame[self.time[1]].astype("string").str.strip()
-        if len(self.time) == 2 or table.options.time_format or self._is_calendar(self.time[0]):
-            times, unit = seconds_of(cells, table.options.time_format), 1.0
-        else:
-            times, unit = self._numeric_times(self.time[0])
-        return Clock(times * (unit or 1), bool(unit), lambda rows: _text(cells.iloc[rows]))
-
-    def _numeric_times(self, column: int) -> tuple[np.ndarray, float]:
-        """From the least, and the seconds in their unit, or 0 if it is not known."""
-        cells = self.table.frame[column]
-        numbers = (
-            cells.to_numpy() if cells.dtype.kind == "i" else self.table.numbers([column], gaps=False)[:, 0]
-        )
-        if len(blank := cells.index[~np.isfinite(numbers)]):
-            raise DataError(f"line {blank[0]} has no time in {self.table.name(column)}")
-        least = numbers.min()
-        units = [
-            names.SECONDS_IN[word]
-            for word in names.words_of(self._header[column])
-            if word in names.SECONDS_IN
-        ]
-        units += [unit for unit in (1, 1e-3, 1e-6, 1e-9) if _UNIX_TIMES[0] < least * unit < _UNIX_TIMES[1]]
-        return (numbers - least).astype(float), units[0] if units else 0
+        return clock_of(self.table, self.time or [])
 
     def _take(self, *wanted: str) -> list[int]:
         columns = [self.table.column(name) for name in wanted]
@@ -150,49 +110,6 @@ class Roles:
                 return self._take(self._header[found[0]])[0]
         return None
 
-    def _find_time(self) -> list[int]:
-        calendars = [at for at in self.free if self._is_calendar(at)]
-        firsts = {at: str(self.table.frame[at].dropna().iloc[0]).strip() for at in calendars}
-        clocks = [
-            at for at in calendars if firsts[at][:3].count(":") or self.table.frame[at].dtype.kind == "m"
-        ]
-        dates = [at for at in calendars if at not in clocks and not self._has_time_of_day(at)]
-        plain = [at for at in self.free if at not in calendars and names.is_time(self._header[at])]
-        plain = [at for at in plain if not self.table.is_empty(at)]
-        full = [at for at in calendars if at not in clocks + dates]
-        if dates and clocks and not full:
-            found = [self._most_varied(dates), self._most_varied(clocks)]
-        elif group := full or clocks or plain or dates:
-            found = [self._most_varied(group)]
-        else:
-            found = [at for at in self.free if names.may_be_time(self._header[at]) and self._counts_up(at)][
-                :1
-            ]
-        self.free = [at for at in self.free if at not in found]
-        return found
-
-    def _most_varied(self, columns: list[int]) -> int:
-        return max(columns, key=lambda at: self.table.frame[at].nunique()) if columns[1:] else columns[0]
-
-    def _is_calendar(self, column: int) -> bool:
-        cells = self.table.frame[column]
-        if cells.dtype.kind in "fiub":
-            return False
-        some = cells.head(_SOME_ROWS).dropna().head(20).astype("string")
-        return len(some) > 0 and (cells.dtype.kind in "Mm" or some.str.contains(LOOKS_LIKE_TIME).mean() > 0.5)
-
-    def _has_time_of_day(self, column: int) -> bool:
-        some = self.table.frame[column].head(_SOME_ROWS).dropna().astype("string")
-        return bool(some.str.replace(r"\b0?0:00(:00)?$", "", regex=True).str.contains(":").any())
-
-    def _counts_up(self, column: int) -> bool:
-        """Whether it never falls, or mostly rises by one step and starts again."""
-        if self.table.is_text(column) or self.table.is_empty(column):
-            return False
-        steps = np.diff(self.table.numbers([column])[:, 0]).round(9)
-        usual = np.median(steps) if len(steps) else 0
-        return bool(steps.any() and ((steps >= 0).all() or (usual > 0 and np.mean(steps == usual) >= 0.5)))
-
     def _holds_ids(self, column: int) -> bool:
         name, cells = self._header[column], self.table.frame[column]
         if not names.may_be_id(name) or self.table.is_empty(column):
@@ -203,7 +120,23 @@ class Roles:
         # Beside a tag, a unit is what its values are measured in.
         if key_of(name) == "unit" and self.table.is_text(column) and self.tag_and_value:
             return False
-        return names.is_id(name) or np.count_nonzero(np.diff(codes)) + 1 == len(distinct)
+        is_text = self.table.is_text(column)
+        if not is_text and _ROWS_OF_AN_ID * len(distinct) > len(cells) > 1:
+            return False
+        changes = np.flatnonzero(np.diff(codes))
+        in_blocks = len(changes) + 1 == len(distinct)
+        if names.ends_in_id(name) or (names.is_id(name) and (in_blocks or is_text)):
+            return True
+        # A signal may be named so too, but time stands still or goes back only where series meet.
+        stalls = np.diff(self.clock.times)[changes] <= 0
+        if stalls.all() if in_blocks else stalls.mean() > 0.25:
+            return True
+        if names.is_id(name):
+            raise DataError(
+                f"the column {name!r} may name series, or be a signal; pass it as ids=, or list the "
+                "channels with channels="
+            )
+        return False
 
     @cached_property
     def tag_and_value(self) -> tuple[int, int] | None:
@@ -224,7 +157,3 @@ class Roles:
         if self.tag is not None or self.value is not None:
             raise DataError("name both the column of tags and that of their values, with tag= and value=")
         return None
-
-
-def _text(cells: "pd.Series | pd.Index") -> np.ndarray:
-    return np.asarray(cells.astype("string").str.strip(), object)

@@ -58,7 +58,10 @@ def arrange(roles: Roles, grid: Grid) -> Contents:
 def headerless(table: Table) -> Contents:
     options, columns = table.options, list(table.frame.columns)
     if options.layout not in (None, "wide") or options.window:
-        raise DataError("long tables and recordings need a header row that names the columns")
+        raise DataError(
+            "long tables and recordings need a header row. Pass skip= if lines above it hide it, or "
+            "name the columns with names="
+        )
     as_long_as_the_model_s = (
         not (options.needs_labels or options.label) and len(columns) == options.expected_length
     )
@@ -67,13 +70,18 @@ def headerless(table: Table) -> Contents:
         label = _label_end(table)
         columns.remove(label)
         y = typed_labels(table.frame[label], options.exact_labels)
+        if columns[1:] and _counts_within(table, label, columns[0]):
+            raise DataError(
+                "its rows seem to be moments, numbered within each series; name its columns with names="
+            )
     if columns[1:] and not as_long_as_the_model_s and _numbers_rows(table, columns[0]):
         table.note_left_out([columns.pop(0)], "as numbers of rows, column")
     return Contents(_rows(table, columns), y, rate=options.rate, notes=table.notes)
 
 
 def _names_series(table: Table, column: int) -> bool:
-    return names.is_id(table.header[column]) and not table.frame[column].isna().any()
+    name = table.header[column]
+    return names.is_id(name) and key_of(name) not in names.TAGS and not table.frame[column].isna().any()
 
 
 def _check_no_tag(table: Table, columns: list[int]) -> None:
@@ -128,6 +136,13 @@ def _label_end(table: Table) -> int:
             'the label may be the first or the last column; add a header, or set label to "first" or "last"'
         )
     return int(ends[likely[0]])
+
+
+def _counts_within(table: Table, ids: int, column: int) -> bool:
+    if len(table.frame) < _FEWEST_NUMBERED or table.is_text(column):
+        return False
+    same = np.diff(pd.factorize(table.frame[ids])[0]) == 0
+    return bool(2 * same.sum() > len(same) and (np.diff(table.numbers([column])[:, 0])[same] == 1).all())
 
 
 def _numbers_rows(table: Table, column: int) -> bool:

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fedtsc_client.errors import DataError
-from fedtsc_client.readers.column_names import PLAIN_LABELS
-from fedtsc_client.readers.options import key_of
+from fedtsc_client.readers.column_names import PLAIN_LABELS, SECONDS_IN, is_time
+from fedtsc_client.readers.options import Options, key_of
 from fedtsc_client.readers.tables.table import MISSING, NUMBER
 
 # In order of preference: a comma may be the decimal mark between any before it.
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 # As a number, a date or a time does.
 _BEGINS_WITH_DIGIT = re.compile(r"[-+−]?[.,]?\d")
-_UNIT_WITH_DIGIT = re.compile(r"1/\D.*")
+_UNIT_WITH_DIGIT = re.compile(r"1/\D.*|10\^.*|\d+-\d+ ?(mA|V)")
 
 Rows = dict[int, list[str]]
 
@@ -32,16 +32,45 @@ class Preamble(NamedTuple):
     sample: Rows
 
 
-def find_preamble(lines: list[str], header_keys: Collection[str]) -> Preamble:
-    separator, top = _header_line(lines, header_keys) if header_keys else (_separator(lines), None)
+def find_preamble(lines: list[str], options: Options, header_keys: Collection[str]) -> Preamble:
+    above = options.skip or 0
+    lines = [""] * min(above, len(lines)) + lines[above:]
+    separator, top = _header_line(lines, header_keys) if header_keys else (_separator(lines[above:]), None)
     rows = {number: cells for number, line in enumerate(lines) if any(cells := _cells(line, separator))}
-    if top is None:
+    if options.names:
+        top, start = None, min(rows)
+    elif top is None and (top := _line_of_names(rows)) is None:
         top, start = _first_wide_line(rows)
+    header = list(options.names or ())
     if top is not None:
-        start = _first_data_line(rows, top)
+        header, start = _trimmed(rows[top]), _first_data_line(rows, top, {*MISSING, *(options.missing or ())})
+        # NumPy writes a header as a comment.
+        header = header[1:] if header[0] == "#" and len(header) > len(rows[start]) else header
     sample = {number: cells for number, cells in rows.items() if number >= start}
-    skipped = [number for number in rows if number < start and number != top]
-    return Preamble(separator, [] if top is None else _trimmed(rows[top]), start, skipped, sample)
+    return Preamble(
+        separator, header, start, [number for number in rows if number < start and number != top], sample
+    )
+
+
+def _line_of_names(rows: Rows) -> int | None:
+    """The first line above the data that names a time or a label, and is as wide as the table."""
+    widths = [len(cells) for cells in rows.values() if _numbers(cells)][-3:]
+    for number, cells in rows.items():
+        if len(cells) in widths and 2 * sum(bool(_BEGINS_WITH_DIGIT.match(cell)) for cell in cells) >= len(
+            cells
+        ):
+            break
+        below = {cell for line, later in rows.items() if line > number for cell in later}
+        known = [cell for cell in cells if is_time(cell) or cell.casefold() in PLAIN_LABELS]
+        is_figure = any(map(_BEGINS_WITH_DIGIT.match, cells))
+        if set(known) - below and not is_figure and len(cells) in widths and len(_trimmed(cells)) > 1:
+            is_units = (
+                number - 1 in rows
+                and not any(map(_BEGINS_WITH_DIGIT.match, rows[number - 1]))
+                and all(key_of(cell) in SECONDS_IN for cell in known)
+            )
+            return None if is_units else number
+    return None
 
 
 def _separator(lines: list[str]) -> str:
@@ -129,7 +158,7 @@ def _first_wide_line(rows: Rows) -> tuple[int | None, int]:
     raise DataError("no table of numbers was found")
 
 
-def _first_data_line(rows: Rows, top: int) -> int:
+def _first_data_line(rows: Rows, top: int, gaps: set[str]) -> int:
     """Lines of units are passed over: they have words where the data has numbers or times."""
 
     def is_figure(cell: str) -> bool:
@@ -138,7 +167,7 @@ def _first_data_line(rows: Rows, top: int) -> int:
     below = {number: cells for number, cells in rows.items() if number > top}
     figures = {at for cells in below.values() for at, cell in enumerate(cells) if is_figure(cell)}
     for number, cells in below.items():
-        in_figures = [cell for at, cell in enumerate(cells) if at in figures and cell not in MISSING]
-        if not in_figures or any(map(is_figure, cells)):
+        in_figures = [cell for at, cell in enumerate(cells) if at in figures and cell not in gaps]
+        if (not in_figures and not gaps.issuperset(cells)) or any(map(is_figure, cells)):
             return number
     raise DataError("it has a header and no rows")

@@ -10,6 +10,8 @@ from fedtsc_client.errors import DataError
 from fedtsc_client.readers.options import Options, key_of
 
 MISSING = ("", "?", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL", "None")
+# Besides the point or the comma.
+THOUSANDS_MARKS = " '\u00a0\u202f"
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -62,7 +64,7 @@ class Table:
 
     def is_text(self, column: int) -> bool:
         """Whether it has cells, and none of them is a number."""
-        if self.frame[column].dtype.kind in "fiub":
+        if self.frame[column].dtype.kind in "fiu":
             return False
         present = self.distinct_text(column)
         return bool(len(present)) and not present.str.fullmatch(NUMBER.pattern).any()
@@ -85,8 +87,10 @@ class Table:
         text = cells.astype("string").str.strip().fillna("")
         plain, other = text.str.replace("−", "-"), ",."[self.decimal == ","]
         if self.options.decimal:
-            grouped = plain.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+([{self.decimal}]\d*)?")
-            plain = plain.mask(grouped, plain.str.replace(rf"[{other} ']", "", regex=True))
+            grouped = plain.str.fullmatch(
+                rf"[-+]?[1-9]\d{{0,2}}([{other}{THOUSANDS_MARKS}]\d{{3}})+([{self.decimal}]\d*)?"
+            )
+            plain = plain.mask(grouped, plain.str.replace(rf"[{other}{THOUSANDS_MARKS}]", "", regex=True))
         if self.decimal == ",":
             plain = plain.str.translate(str.maketrans(",.", ".,"))
         numbers = pd.to_numeric(plain.mask(text.isin(self._gaps)), errors="coerce")

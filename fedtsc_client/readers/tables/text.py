@@ -35,9 +35,9 @@ def as_utf8(content: bytes) -> bytes:
     return content if "utf_8" in text.could_be_from_charset else str(text).encode()
 
 
-def preamble_of(content: bytes, header_keys: Collection[str] = ()) -> Preamble:
+def preamble_of(content: bytes, options: Options, header_keys: Collection[str] = ()) -> Preamble:
     with io.TextIOWrapper(io.BytesIO(content), "utf-8-sig") as file:
-        return find_preamble(list(islice(file, SAMPLE_LINES)), header_keys)
+        return find_preamble(list(islice(file, (options.skip or 0) + SAMPLE_LINES)), options, header_keys)
 
 
 def from_text(
@@ -48,11 +48,14 @@ def from_text(
     line_numbers: np.ndarray | None = None,
 ) -> Table:
     """`line_numbers` has one for each line of the content, if that is only a part of its file."""
-    preamble = preamble_of(content, header_keys)
+    options = options.framed()
+    if options.footer:
+        content = b"".join(content.rstrip().splitlines(keepends=True)[: -options.footer])
+    preamble = preamble_of(content, options, header_keys)
     last_cells = [cells[-1] for cells in preamble.sample.values()]
     if preamble.separator == "," and sum(cell.endswith(";") for cell in last_cells) > len(last_cells) // 2:
         content = re.sub(rb";[ \t]*(?=[\r\n]|\Z)", b"", content)
-        preamble = preamble_of(content, header_keys)
+        preamble = preamble_of(content, options, header_keys)
     header, options = preamble.header, options.recalled(preamble.header)
     width = max(map(len, [header, *preamble.sample.values()]))
     as_text = set(range(width)) if header_keys else _kept_as_typed(header, options)

@@ -163,6 +163,39 @@ def test_the_option_that_an_error_names_settles_it(read, text, message, options,
     assert_array_equal(read(text, window=4, **options).X, X)
 
 
+@pytest.mark.parametrize(
+    ("text", "message", "options"),
+    [
+        (csv(time=[0, 1, 2, 3, "Total"], flow=[*FLOW, 9], label="ok"), "line 6 .*footer=", {"footer": 1}),
+        (
+            "".join(f"{t} {flow} 1\n" for t, flow in enumerate(FLOW)),
+            "names=",
+            {"names": ["time", "flow", "label"]},
+        ),
+        ("Note,1\n" * 70 + csv(time=range(4), flow=FLOW, label=1), "skip=", {"skip": 70}),
+    ],
+)
+def test_a_table_can_be_framed(read, text, message, options):
+    with pytest.raises(DataError, match=message):
+        read(text, window=4)
+    assert read(text, window=4, **options).X.tolist() == [[FLOW]]
+
+
+@pytest.mark.parametrize("title", ["Serial,12345\nInterval,1\n", "Made by Acme, Inc., for us\n"])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"time": range(4), "user": FLOW},
+        {"t": [0, 0.1, 0.21, 0.33], "flow": FLOW},
+        {"timestamp": [202503140958, 202503140959, 202503141000, 202503141001], "flow": FLOW},
+        {"time": range(4), "pace": ["5:59", "5:56", "5:50", "5:41"], "flow": FLOW},
+    ],
+    ids=["a signal named like an id", "uneven steps", "compact stamps", "another clock"],
+)
+def test_names_count_only_where_the_values_bear_them_out(read, title, columns):
+    assert read(title + csv(**columns, label="ok"), window=4).X.tolist() == [[FLOW]]
+
+
 def test_a_historian_s_tags_become_channels(read):
     text = csv(
         timestamp=[*range(4)] * 2,
@@ -228,6 +261,8 @@ def test_labels_that_differ_in_case_can_be_two_classes(read):
         ("t-3,t-2,t-1,t-0", [FLOW]),
         ("s_-1,s_-0.5,s_0,s_0.5", [FLOW]),
         ("30/12/2024,31/12/2024,01/01/2025,02/01/2025", [FLOW]),
+        ("h22,h23,h0,h1", [FLOW]),
+        ("2024-11,2024-12,2025-01,2025-02", [FLOW]),
         ("22:00,23:00,00:00,01:00", [FLOW]),
         ("t0_ch1,t0_ch2,t1_ch1,t1_ch2", [FLOW[::2], FLOW[1::2]]),
         ("ch1_t0,ch1_t1,ch2_t0,ch2_t1", [FLOW[:2], FLOW[2:]]),
