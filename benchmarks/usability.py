@@ -1,16 +1,21 @@
 """Reading speed, explanation speed, whether saliency finds what matters, and the archives' awkward files.
 
-python benchmarks/usability.py DATA_FOLDER [reading explaining masking files]
+python benchmarks/usability.py DATA_FOLDER [reading streaming explaining masking files]
 """
 
+import subprocess
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import suite
-from measuring import timed
+from measuring import peak_bytes, timed
+from pyarrow import csv as arrow_csv
 
 from fedtsc_client import DataError, read_dataset, read_file
 from fedtsc_client.data.series import completed
@@ -34,6 +39,40 @@ def reading(_):
             print(
                 f"{name} CSV of {path.stat().st_size / 1e6:.0f} MB: "
                 f"{ours:.2f} s, pandas {theirs:.2f} s, ratio {ours / theirs:.2f}"
+            )
+
+
+def streaming(_):
+    """`fedtsc predict` on a recording of 1 GB, with eight channels and ISO stamps."""
+    rng, command, rows = np.random.default_rng(0), Path(sys.executable).with_name("fedtsc"), 100_000
+    block = pd.DataFrame(rng.normal(size=(rows, 8)).round(6), columns=list("abcdefgh"))
+    stamps = pd.date_range("2025-01-01", periods=rows, freq="s")
+    with tempfile.TemporaryDirectory() as folder:
+        train, large, model = (Path(folder) / name for name in ("train.csv", "large.csv", "model"))
+        block.assign(time=stamps, label=np.arange(rows) // 500 % 2).head(4000).to_csv(train, index=False)
+        subprocess.run(
+            [command, "fit", train, "-o", model, "--model", "intervals", "--json"],
+            check=True,
+            capture_output=True,
+        )
+        with open(large, "wb") as file:
+            while file.tell() < 1e9:
+                table = pa.Table.from_pandas(block.assign(time=stamps.as_unit("s")))
+                arrow_csv.write_csv(table, file, arrow_csv.WriteOptions(include_header=not file.tell()))
+                stamps += pd.Timedelta(rows, "s")
+        start, peak = time.perf_counter(), 0
+        with (
+            open(Path(folder) / "out.csv", "w+") as out,
+            subprocess.Popen([command, "predict", model, large], stdout=out) as process,
+        ):
+            while process.poll() is None:
+                # A process that has just ended has no figure.
+                with suppress(TypeError):
+                    peak = peak_bytes(process.pid)
+                time.sleep(0.2)
+            out.seek(0)
+            print(
+                f"{len(out.readlines()) - 1:,} windows in {time.perf_counter() - start:.0f} s and {peak / 1e6:.0f} MB"
             )
 
 
@@ -103,6 +142,6 @@ def files(data):
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (reading, explaining, masking, files)}
+    PARTS = {part.__name__: part for part in (reading, streaming, explaining, masking, files)}
     for part in sys.argv[2:] or PARTS:
         PARTS[part](sys.argv[1])
