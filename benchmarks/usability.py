@@ -72,7 +72,8 @@ def streaming(_):
                 time.sleep(0.2)
             out.seek(0)
             print(
-                f"{len(out.readlines()) - 1:,} windows in {time.perf_counter() - start:.0f} s and {peak / 1e6:.0f} MB"
+                f"{len(out.readlines()) - 1:,} windows in {time.perf_counter() - start:.0f} s and "
+                f"{peak / 1e6:.0f} MB"
             )
 
 

@@ -44,9 +44,9 @@ class RandomOTs(NamedTuple):
 class _Code:
     """The public sparse LPN matrix: for each output, the base OTs that it sums. It is AES on counters."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: bytes) -> None:
         self._blocks = _GROVE_ROWS * ROW_WEIGHT // 8
-        self._aes = Permutation(b"FedTSC LPN code.", self._blocks)
+        self._aes = Permutation(key, self._blocks)
         self._counters = np.arange(2 * self._blocks, dtype=np.uint64).reshape(-1, 2)
         self.rows = self._aes.outputs[1:-1].view(np.uint16).reshape(_GROVE_ROWS, ROW_WEIGHT)
 
@@ -68,10 +68,10 @@ class SilentOT:
     """
 
     def __init__(self, link: Link, secret: Generator, common: Generator) -> None:
-        self._link, self._common, self._code = link, common, _Code()
+        self._link, self._common = link, common
         self._delta = secret.draw(2) | np.array([1, 0], np.uint64)
         self._base, self._next_base = _aligned(2, OUTPUTS - _USABLE, 2, 2)
-        self._base[:_BASE] = correlated_ots(link, self._delta, _BASE, secret)
+        self._base[:_BASE] = correlated_ots(link, self._delta, _BASE, secret, common)
         self._nodes = _aligned(1 << DEPTH, 2 * _GROVE_TREES, 2)
         self._leaves = self._nodes.reshape(_GROVE_ROWS, 2, 2)
         self._tree_hash = Permutation(common.seed(), _GROVE_ROWS)
@@ -115,6 +115,8 @@ class SilentOT:
 
     def _plant(self) -> None:
         """Send each level's sum of our trees, under a base OT, and learn one side's sum of the peer's."""
+        # Each extension has a matrix of its own, so that no work on one helps against the next.
+        self._code = _Code(self._common.seed())
         level_ots = self._base[DIMENSION:_BASE].reshape(_GROVES, DEPTH, _GROVE_TREES, 2, 2)
         # The first level's message would be uniform, so a common coin stands in for it and fixes the root.
         self._roots = level_ots[:, 0] ^ self._common.draw((_GROVES, _GROVE_TREES, 1, 2))

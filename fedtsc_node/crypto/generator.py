@@ -14,11 +14,15 @@ _ZEROS = np.zeros(1 << 16, np.uint8)
 
 
 class Generator:
-    """AES-128 in counter mode. Without a seed, the key comes from the operating system."""
+    """AES-128 in counter mode. Without a seed, the key and the nonce come from the operating system.
 
-    def __init__(self, seed: bytes | None = None) -> None:
-        key = os.urandom(SEED_BYTES) if seed is None else seed
-        self._stream = Cipher(algorithms.AES128(key), modes.CTR(bytes(16))).encryptor()
+    A secret stream needs a nonce of its own, or one guess at a key could be tried against every stream.
+    """
+
+    def __init__(self, seed: bytes | None = None, nonce: bytes = bytes(SEED_BYTES)) -> None:
+        if seed is None:
+            seed, nonce = os.urandom(SEED_BYTES), os.urandom(SEED_BYTES)
+        self._stream = Cipher(algorithms.AES128(seed), modes.CTR(nonce)).encryptor()
 
     def draw(self, shape: int | tuple[int, ...], dtype: DTypeLike = np.uint64) -> np.ndarray:
         """Uniform values over the whole range of an integer type."""

@@ -8,7 +8,9 @@ from fedtsc_node.crypto.generator import Generator
 from fedtsc_node.transport.link import Link
 
 
-def correlated_ots(link: Link, delta: np.ndarray, count: int, secret: Generator) -> np.ndarray:
+def correlated_ots(
+    link: Link, delta: np.ndarray, count: int, secret: Generator, common: Generator
+) -> np.ndarray:
     """Random correlated OTs in both directions, as an array of (count, direction, word).
 
     Direction 0 is our block q as the sender. Direction 1 is our block as the chooser: the peer's
@@ -19,8 +21,10 @@ def correlated_ots(link: Link, delta: np.ndarray, count: int, secret: Generator)
     delta_bits = np.unpackbits(delta.view(np.uint8), bitorder="little")
     offered, chosen = exchange_base_ots(link, delta_bits)
 
+    nonces = [common.seed() for _ in chosen]
+
     def expand(seeds: list[bytes]) -> np.ndarray:
-        return np.stack([Generator(seed).draw(words) for seed in seeds])
+        return np.stack([Generator(*own).draw(words) for own in zip(seeds, nonces, strict=True)])
 
     choices = secret.draw(words)
     chooser = expand([pair[0] for pair in offered])

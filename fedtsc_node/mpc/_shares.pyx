@@ -147,6 +147,8 @@ cdef wide_void unseal_loop(
 
 def dot_rows(const uint64_t[:, ::1] left, const uint64_t[:, ::1] right, uint64_t[:, ::1] out):
     """out = left · rightᵀ modulo 2^64."""
+    if left.shape[1] != right.shape[1] or out.shape[0] != left.shape[0] or out.shape[1] != right.shape[0]:
+        raise ValueError("the shapes of a product do not match")
     if left.size and right.size:
         with nogil:
             dot_loop(&left[0, 0], &right[0, 0], &out[0, 0], left.shape[0], right.shape[0], left.shape[1])

@@ -1,9 +1,12 @@
 """The parties to a computation, as one of them sees it."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
+
+import numpy as np
 
 from fedtsc_client.errors import FedTSCError, JobError
 from fedtsc_node.crypto.dot_product import DotProduct
@@ -21,9 +24,10 @@ class Peer:
     def __init__(self, link: Link) -> None:
         self.link = link
         secret = Generator()
-        contribution = secret.draw(SEED_BYTES, "u1")
-        common = Generator((contribution ^ link.exchange(contribution)).tobytes())
-        self.zero_shares = Generator(common.seed())
+        contribution = np.frombuffer(os.urandom(2 * SEED_BYTES), np.uint8)
+        coins = (contribution ^ link.exchange(contribution)).tobytes()
+        common = Generator(coins[:SEED_BYTES], coins[SEED_BYTES:])
+        self.zero_shares = Generator(common.seed(), common.seed())
         self.dot = DotProduct(link, secret)
         self.ot = SilentOT(link, secret, common)
 

@@ -30,6 +30,8 @@ def reveal_public(ledger: Ledger, disclosure: Disclosure, values: int) -> None:
 
 def open_masked(x: Shared, mask: Shared) -> np.ndarray:
     """x + mask, for a fresh mask that is uniform in the ring and known to no proper subset of parties."""
+    if mask.shape != x.shape or mask.bits < x.bits:
+        raise ValueError("each value needs a mask of its own, as wide as its ring")
     return _open((x + mask).narrow(x.bits), None)
 
 
