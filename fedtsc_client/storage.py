@@ -13,6 +13,16 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
             file.flush()
             os.fchmod(descriptor, mode)
             os.fsync(descriptor)
-        os.replace(temporary, path)
+        rename_durably(Path(temporary), path)
     finally:
         Path(temporary).unlink(missing_ok=True)
+
+
+def rename_durably(source: Path, target: Path) -> None:
+    """A rename outlasts a power cut only once its folder is synced."""
+    os.replace(source, target)
+    descriptor = os.open(target.parent, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -19,6 +19,7 @@ _RESTORE: dict[int, Any] = {
     pb.Label.BOOLEAN: lambda name: name == "1",
     pb.Label.NONE: lambda _: None,
 }
+LONGEST_NAME = 500
 NO_LABEL = pb.Label(kind=pb.Label.NONE)
 
 
@@ -83,6 +84,8 @@ def encode(labels: np.ndarray, owner: str, item: str = "series") -> tuple[np.nda
             if is_missing(label):
                 raise DataError(f"{owner}: {item} {row} has no label")
             description = describe(label)
+            if len(description.name) > LONGEST_NAME:
+                raise DataError(f"{owner}: {item} {row} has a label of over {LONGEST_NAME} characters")
             seen[key] = described.setdefault(description.name, description).name
         names.append(seen[key])
     if len(described) > max(10, len(names) // 2) and any(

@@ -172,10 +172,16 @@ class FederatedEstimator(BaseEstimator):
         """Run the job on `data`, or on the data set registered on P0's node."""
         if not isinstance(self.federation, Connection):
             raise DataError("federation must be connect(folder), or LocalFederation({}) to train alone")
+        if not isinstance(self.dataset, str | None):
+            raise DataError(f"dataset must be the name of a registered data set, not {self.dataset!r:.60}")
+        try:
+            seed = int(check_random_state(self.random_state).randint(2**63, dtype=np.int64))
+        except ValueError as error:
+            raise DataError(f"random_state cannot be {self.random_state!r:.60}: {error}") from None
         request = pb.FitRequest(
             dataset=self.dataset or self.federation.dataset,
             method=self.method(),
-            random_state=int(check_random_state(self.random_state).randint(2**63, dtype=np.int64)),
+            random_state=seed,
             partners=[self.partners] if isinstance(self.partners, str) else self.partners,
             alone=self.partners is not None and len(self.partners) == 0,
         )

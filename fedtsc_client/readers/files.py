@@ -245,4 +245,6 @@ def _finished(contents: Contents, options: Options) -> Contents:
         *[f"Left out, as never lasting a window: the label(s) {sorted(short)}"] * bool(short),
     ]
     places = contents.places or Places.of_rows(np.full(len(X), "", object))
+    if contents.groups is not None and "layout" in contents.description:
+        contents = replace(contents, groups=pd.factorize(contents.groups)[0])
     return replace(contents, X=np.ascontiguousarray(X[..., :length]), places=places, notes=notes)

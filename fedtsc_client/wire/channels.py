@@ -3,10 +3,13 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 
 import grpc
+
+from fedtsc_client.errors import SetupError
 
 # Every node's certificate carries this host name. Trust comes from pinning, so addresses may change.
 TLS_NAME = "node.fedtsc.invalid"
@@ -64,7 +67,10 @@ def open_server(
 
     def if_changed() -> grpc.ServerCertificateConfiguration | None:
         nonlocal serving, clear_at
-        previous, serving = serving, (own(), trusted())
+        previous = serving
+        # gRPC would abort the process on a damaged key, so the last sound one stays.
+        with suppress(SetupError, OSError):
+            serving = (own(), trusted())
         if changed := serving != previous:
             # gRPC frees the old configuration at once, and crashes if a handshake is just taking hold of it.
             # No other can start during this call, so a pause lets those get clear.

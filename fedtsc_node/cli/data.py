@@ -2,11 +2,13 @@
 
 import dataclasses
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from fedtsc_client.errors import SetupError
 from fedtsc_client.methods.floors import Floor
 from fedtsc_node.cli.common import (
     MethodName,
@@ -111,7 +113,18 @@ def _change(
         terms.allowed[party] = terms.started.get(party, 0) + (limits.DEFAULT_JOBS if jobs is None else jobs)
     terms.parties = sorted({*terms.parties, *parties})
     for party in deny:
-        terms.forget(party)
+        named = {
+            name
+            for name in (*terms.allowed, *terms.parties, *terms.model_for)
+            if name.casefold() == party.casefold()
+        }
+        if not named:
+            say(
+                f"These terms give {party} no part, so there is nothing to deny. Check the name "
+                "against those below."
+            )
+        for name in named:
+            terms.forget(name)
     for name, value in rest.items():
         if value not in (None, ()):
             setattr(terms, name, list(value) if isinstance(value, tuple) else value)
@@ -214,7 +227,9 @@ def add(
     if terms.opens_weights and (replace or (former and former.started)):
         _confirm_second_version(yes)
     if replace:
-        had_groups = datasets.load(name).groups is not None
+        had_groups = False
+        with suppress(SetupError):
+            had_groups = datasets.load(name).groups is not None
         datasets.replace(name, series)
         if had_groups and series.groups is None:
             say("The former version had groups and this one has none, so the floors now count series.")
@@ -261,7 +276,10 @@ def list_data(folder: Path) -> None:
     """Show each data set's size, date, digest and terms, and the jobs used."""
     datasets = open_folder(folder).datasets
     for name in datasets.names():
-        _show(name, datasets)
+        try:
+            _show(name, datasets)
+        except SetupError as error:
+            say(f"{name}\n  {error}")
 
 
 @data.command()

@@ -94,7 +94,7 @@ def list_jobs(folder: Path, as_json: bool) -> None:
         return click.echo(json.dumps(found))
     for job in found:
         say(
-            f"{job['job'][:12]}\t{job['time'][:19]}Z\t{job['initiator']}\t{job['dataset']}\t{job['state']}"
+            f"{job['job'][:12]}\t{job['time'][:19]}Z\t{job['initiator']}\t{ascii(job['dataset'])[1:-1]}\t{job['state']}"
             + " (a check)" * job["dry_run"]
         )
 
@@ -107,7 +107,10 @@ def show(folder: Path, job: str) -> None:
     from fedtsc_client.wire.connection import connect
 
     found = _find(folder, job)
-    say(f"Job {found['job']}: {found['state']}" + (f" ({found['reason']})" if found.get("reason") else ""))
+    say(
+        f"Job {found['job']}: {found['state']}"
+        + (f" ({' '.join(found['reason'].split())})" if found.get("reason") else "")
+    )
     say(
         f"{found['initiator']} asked at {found['time']} to train on {found['dataset']!r} "
         f"with {', '.join(found['parties'])}."

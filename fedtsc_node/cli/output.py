@@ -31,5 +31,9 @@ def as_csv(table: "pd.DataFrame", header: bool = True) -> str:
 
 
 def _as_text(label: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running a label as a formula."""
-    return f"'{label}" if isinstance(label, str) and re.match(r"\s*(?!-\d*\.?\d+$)[-=+@]", label) else label
+    """An apostrophe keeps a spreadsheet from running text as a formula, wherever it may split the cell."""
+    return (
+        re.sub(r"(^|[;\t\r\n])(?=\s*(?!-\d*\.?\d+$)[-=+@])", r"\1'", label)
+        if isinstance(label, str)
+        else label
+    )

@@ -2,7 +2,8 @@
 
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from fedtsc_client.errors import FedTSCError
@@ -38,6 +39,12 @@ def check_node(folder: NodeFolder, dataset: str, method: str) -> Iterator[Findin
         "disk",
         "under 100 MB is free, and a job fails if it cannot be audited; free some space" if cramped else "",
     )
+    yield _whole("keys", folder.credentials, folder.operator_certificate)
+    yield _whole("cards", folder.check_cards)
+    for name in folder.datasets.names():
+        yield _whole(
+            f"data set {name!r}", partial(folder.datasets.load, name), partial(folder.datasets.terms, name)
+        )
     peers = folder.peers()
     yield Finding("peers", "" if peers else "there are none; add their cards with: fedtsc peers add")
     for card in (folder.card(), *peers.values()):
@@ -64,6 +71,15 @@ def check_node(folder: NodeFolder, dataset: str, method: str) -> Iterator[Findin
             )
     if len(working) > 1:
         yield _dry_run(connection, f"a job with {', '.join(working)} together", working, dataset, method)
+
+
+def _whole(subject: str, *readings: Callable[[], object]) -> Finding:
+    try:
+        for read in readings:
+            read()
+    except FedTSCError as error:
+        return Finding(subject, str(error))
+    return Finding(subject, "")
 
 
 def _certificate(card: Card) -> Finding:

@@ -43,6 +43,9 @@ def train(session: Session) -> pb.FitResult:
 def _partners_counts(group: Group, own: np.ndarray, floor: int) -> np.ndarray:
     """On P0, the sums that reach the floor and that are no single partner's own."""
     summed, holders = Shared.sum_of(group, own, _RING_BITS), Shared.sum_of(group, own > 0, _HOLDER_BITS)
+    # The floor is raised to where rounding steps up, or varying it would undo the rounding.
+    step = 1 << _ROUNDED_BITS
+    floor += (step // 2 - floor) % step
     shown = both(at_least(summed, [floor])[0], at_least(holders, [2])[0])
     # A state is entered as often as it is left, so exact sums would give a hidden one away.
     return (

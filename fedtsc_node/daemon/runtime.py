@@ -1,6 +1,7 @@
 """Process-wide settings for a process that does nothing but run protocols."""
 
 import ctypes
+import os
 import platform
 import sys
 
@@ -12,6 +13,8 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 def tune_process() -> None:
     # Links run on threads of their own, and spinning BLAS threads would starve them.
     threadpool_limits(1)
+    # SciPy brings a BLAS of its own, which is loaded later.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # The threads that move frames need the interpreter only briefly, but they need it at once.
     sys.setswitchinterval(0.0005)
     if platform.libc_ver()[0] == "glibc":

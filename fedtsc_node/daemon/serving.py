@@ -1,11 +1,11 @@
 """The node daemon's life: listen, serve until told to stop, and stop cleanly."""
 
-import fcntl
 import logging
 import re
 import signal
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from grpc_health.v1 import health, health_pb2_grpc
 
@@ -19,8 +19,10 @@ from fedtsc_node.daemon.services import OperatorService, PeerService
 from fedtsc_node.daemon.standby import Standby
 from fedtsc_node.jobs.job import Job
 from fedtsc_node.jobs.state import Node
-from fedtsc_node.store.folder import SETTINGS, NodeFolder
+from fedtsc_node.store.folder import NodeFolder
+from fedtsc_node.store.locks import locked
 
+_LOCK = "daemon.lock"
 _GRACE_SECONDS = 3
 _POLL_SECONDS = 0.05
 
@@ -37,9 +39,9 @@ def serve(folder: NodeFolder, on_ready: Callable[[str], None]) -> None:
     def trusted() -> list[bytes]:
         return [folder.operator_certificate(), *(card.certificate for card in folder.peers().values())]
 
-    with open(folder.path / SETTINGS, "rb") as lock:
+    with ExitStack() as held:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held.enter_context(locked(folder.path / _LOCK, wait=False))
         except BlockingIOError:
             raise SetupError(f"a daemon is serving {folder.path} already") from None
         try:
@@ -48,6 +50,7 @@ def serve(folder: NodeFolder, on_ready: Callable[[str], None]) -> None:
             raise SetupError(
                 f"cannot listen on {folder.listen}: the port is taken, or the host is not ours"
             ) from None
+        folder.datasets.seal_all()
         node = Node[Job](folder)
         stubs.add_OperatorServicer_to_server(OperatorService(node), server)
         stubs.add_PeerServicer_to_server(PeerService(node), server)

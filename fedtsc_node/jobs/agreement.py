@@ -55,7 +55,6 @@ def declare(
 def conform(party: str, data: LabelledSeries, offer: pb.Offer) -> LabelledSeries:
     """A partner's data with its channels in P0's order, and its classes or events in P0's spelling."""
     takes = Recipe(offer.method).takes
-    data.check_kind(takes, party)
     if offer.states:
         places, known = places_among(data.states, offer.states), ~np.isnan(data.values)
         values = np.where(known, places[np.where(known, data.values, 0).astype(int)], np.nan)
@@ -66,7 +65,7 @@ def conform(party: str, data: LabelledSeries, offer: pb.Offer) -> LabelledSeries
     if takes != Input.LABELLED:
         return data
     classes = list(offer.classes)
-    places = np.array([place_among(label, classes) for label in data.classes])
+    places = np.array([place_among(label, classes) for label in data.classes], int)
     used, codes = np.unique(places[data.codes], return_inverse=True)
     return replace(data, codes=codes, classes=[classes[place] for place in used])
 

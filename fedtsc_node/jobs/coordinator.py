@@ -39,6 +39,8 @@ def own_terms(folder: NodeFolder, request: pb.FitRequest) -> Terms:
 
 
 def propose(folder: NodeFolder, request: pb.FitRequest, data: LabelledSeries | None) -> pb.Offer:
+    if not request.alone:
+        folder.check_cards(request.partners)
     peers = folder.peers()
     partners = [] if request.alone else list(request.partners or peers)
     if unknown := [name for name in partners if name not in peers]:

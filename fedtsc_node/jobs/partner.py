@@ -84,6 +84,7 @@ def _check_parties(job: Job) -> None:
     agreement.check_offer(job.offer, name)
     if job.names[0] != job.initiator:
         raise RefusedError(f"{name} takes an offer only from the job's own initiator")
+    job.folder.check_cards(job.names)
     for member in job.offer.members:
         if member.name not in cards:
             raise RefusedError(
@@ -107,9 +108,14 @@ def _decide(job: Job) -> tuple[LabelledSeries | None, pb.Declaration]:
         job.wait_for_approval()
         terms = datasets.terms(offer.dataset)
     job.terms = terms
-    whole = agreement.conform(name, datasets.load(offer.dataset), offer)
-    takes, (data, held) = Recipe(offer.method).takes, terms.taking_part(whole)
-    large = hold_back(whole, terms.min_class_size)[0].as_input(takes, name)
+    # Who takes part is settled on the owner's own spellings, before the initiator's can merge or part them.
+    whole, takes = datasets.load(offer.dataset), Recipe(offer.method).takes
+    whole.check_kind(takes, name)
+    data, held = terms.taking_part(whole)
+    data, large = (
+        agreement.conform(name, own, offer) for own in (data, hold_back(whole, terms.min_class_size)[0])
+    )
+    large = large.as_input(takes, name)
     data, most_labels = data.as_input(takes, name), terms.most_labels(offer.method, len(data.values))
     if offer.dry_run:
         # A dry run costs no job, so it is told nothing of the classes.

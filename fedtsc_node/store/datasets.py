@@ -1,31 +1,34 @@
 """A node's registered data sets, and the terms on which others may train with them."""
 
 import datetime
-import fcntl
 import hashlib
 import json
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from google.protobuf.message import DecodeError
 
 from fedtsc_client.data.rates import rates_differ
 from fedtsc_client.data.series import LabelledSeries, check_unlabelled, in_channel_order
 from fedtsc_client.errors import DataError, SetupError
-from fedtsc_client.storage import write_atomically
+from fedtsc_client.storage import rename_durably, write_atomically
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.policy.terms import Terms
 from fedtsc_node.store.audit import AuditLog
 from fedtsc_node.store.identity import check_name
+from fedtsc_node.store.locks import locked
+from fedtsc_node.store.sealing import is_sealed, sealed, unsealed
 
 _SERIES = "series.pb"
 _TERMS = "terms.json"
+_LOCK = "datasets.lock"
 
 
 class Stored(NamedTuple):
@@ -45,11 +48,11 @@ class Datasets:
         """Keeps a frozen copy: two models that differ by one series would show that series."""
         self.check_free(name)
         with self._draft() as draft:
-            write_atomically(draft / _SERIES, data.encode().SerializeToString(), 0o400)
+            write_atomically(draft / _SERIES, sealed(data.encode().SerializeToString()), 0o400)
             _write_terms(draft, terms)
             with self._locked():
                 self.check_free(name)
-                draft.rename(self._path / name)
+                rename_durably(draft, self._path / name)
                 self._grave(name).unlink(missing_ok=True)
 
     def check_free(self, name: str) -> None:
@@ -62,14 +65,14 @@ class Datasets:
     def replace(self, name: str, data: LabelledSeries) -> None:
         """One rename swaps the series, so the terms and the count of jobs are never touched."""
         with self._draft() as draft:
-            write_atomically(draft / _SERIES, data.encode().SerializeToString(), 0o400)
+            write_atomically(draft / _SERIES, sealed(data.encode().SerializeToString()), 0o400)
             with self._locked():
                 self._check_replacement(name, data)
                 former, digest = self.stored(name).digest, _digest(draft / _SERIES)
                 self._audit.write(
                     "", "dataset", action="replaced", dataset=name, digest=digest, former=former
                 )
-                (draft / _SERIES).replace(self._folder(name) / _SERIES)
+                rename_durably(draft / _SERIES, self._folder(name) / _SERIES)
 
     def remove(self, name: str) -> None:
         """Its terms are kept apart, so that adding it again does not forget the jobs that were used."""
@@ -80,7 +83,8 @@ class Datasets:
                     f"{other!r} takes its unlabelled series from {name!r}; first run: "
                     f"fedtsc data terms {self._path.parent} {other} --unlabelled ''"
                 )
-            write_atomically(self._grave(name), (folder / _TERMS).read_bytes())
+            with suppress(SetupError):
+                write_atomically(self._grave(name), _encoded(self.terms(name)))
             self._audit.write("", "dataset", action="removed", dataset=name, digest=self.stored(name).digest)
             folder.rename(draft / name)
 
@@ -104,8 +108,30 @@ class Datasets:
         return status.st_ino, status.st_mtime_ns
 
     def load(self, name: str) -> LabelledSeries:
-        message = pb.LabelledSeries.FromString((self._folder(name) / _SERIES).read_bytes())
-        return LabelledSeries.decode(message, self._owner)
+        path = self._folder(name) / _SERIES
+        try:
+            return LabelledSeries.decode(
+                pb.LabelledSeries.FromString(unsealed(path.read_bytes())), self._owner
+            )
+        except (ValueError, DecodeError, FileNotFoundError):
+            raise SetupError(
+                f"{self._owner}'s data set {name!r} is damaged; its operator can mend it with: fedtsc "
+                f"data add NODE {name} FILE --replace"
+            ) from None
+
+    def seal_all(self) -> None:
+        """Gives a digest to each set that was stored with none, and keeps its date."""
+        with self._locked():
+            for name in self.names():
+                path = self._path / name / _SERIES
+                with suppress(SetupError, FileNotFoundError):
+                    with open(path, "rb") as file:
+                        if is_sealed(file.read(2)):
+                            continue
+                    self.load(name)
+                    status = path.stat()
+                    write_atomically(path, sealed(path.read_bytes()), 0o400)
+                    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
     def unlabelled_for(self, labelled: LabelledSeries, terms: Terms) -> np.ndarray | None:
         """The series of the set that the terms name, if any, in the labelled ones' order of channels."""
@@ -114,7 +140,14 @@ class Datasets:
         return _as_unlabelled(self.load(terms.unlabelled), terms.unlabelled, labelled)
 
     def terms(self, name: str) -> Terms:
-        return Terms(**json.loads((self._folder(name) / _TERMS).read_bytes()))
+        path = self._folder(name) / _TERMS
+        try:
+            return Terms(**json.loads(path.read_bytes()))
+        except (ValueError, TypeError, FileNotFoundError):
+            raise SetupError(
+                f"the terms of {self._owner}'s data set {name!r} are damaged; its operator can restore "
+                f"{_TERMS}, or run `fedtsc data remove` and add the set again"
+            ) from None
 
     @contextmanager
     def changing_terms(self, name: str) -> Iterator[Terms]:
@@ -128,7 +161,11 @@ class Datasets:
         return self.terms(name) if name in self.names() else Terms()
 
     def _check_replacement(self, name: str, data: LabelledSeries) -> None:
-        if (kind := self.load(name).kind) != data.kind:
+        kind = data.kind
+        # Replacing is how a damaged set is mended.
+        with suppress(SetupError):
+            kind = self.load(name).kind
+        if kind != data.kind:
             raise DataError(f"{name!r} holds {kind.value}, so {data.kind.value} cannot replace it")
         try:
             if (terms := self.terms(name)).unlabelled != name:
@@ -141,17 +178,15 @@ class Datasets:
             ) from None
 
     def _learning_from(self, name: str) -> list[str]:
-        return [other for other in self.names() if other != name and self.terms(other).unlabelled == name]
+        found = []
+        for other in self.names():
+            with suppress(SetupError):
+                found += [other] * (other != name and self.terms(other).unlabelled == name)
+        return found
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """The daemon's threads and the command line take turns. Only this folder is never swapped."""
-        descriptor = os.open(self._path, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+    def _locked(self) -> AbstractContextManager[None]:
+        """The daemon's threads and the command line take turns."""
+        return locked(self._path.parent / _LOCK)
 
     @contextmanager
     def _draft(self) -> Iterator[Path]:
@@ -184,4 +219,8 @@ def _digest(path: Path) -> str:
 
 
 def _write_terms(folder: Path, terms: Terms) -> None:
-    write_atomically(folder / _TERMS, json.dumps(asdict(terms), indent=2).encode())
+    write_atomically(folder / _TERMS, _encoded(terms))
+
+
+def _encoded(terms: Terms) -> bytes:
+    return json.dumps(asdict(terms), indent=2).encode()

@@ -1,8 +1,14 @@
 """A node's folder: its settings, its keys and its peers' cards."""
 
 import json
+import os
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.storage import write_atomically
@@ -31,10 +37,24 @@ class NodeFolder:
             self.name: str = settings["name"]
             self.listen: str = settings["listen"]
             self.memory_bytes = float(settings["memory_gb"]) * 1e9
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError) as error:
+            example = {
+                "format": FORMAT,
+                "name": "NAME",
+                "listen": "HOST:PORT",
+                "memory_gb": DEFAULT_MEMORY_GB,
+            }
+            raise SetupError(
+                f"{path / SETTINGS} is damaged ({error}); write it again as {json.dumps(example)}"
+            ) from None
+        except OSError as error:
             raise SetupError(
                 f"{path} is not a node's folder ({error}); make one with: fedtsc node init"
             ) from None
+        if os.geteuid() == 0 and (owner := path.stat().st_uid):
+            raise SetupError(
+                f"files that root writes in {path} would break the node; run this with: sudo -u '#{owner}'"
+            )
         self.audit = AuditLog(path / "audit.jsonl", self.name)
         self.datasets = Datasets(path / "datasets", self.name, self.audit)
 
@@ -68,21 +88,44 @@ class NodeFolder:
         return Card.read(self.path / CARD)
 
     def credentials(self) -> Credentials:
-        return Credentials((self.path / NODE_KEY).read_bytes(), (self.path / NODE_CERTIFICATE).read_bytes())
+        return self._key_pair(NODE_KEY, NODE_CERTIFICATE)
 
     def operator_certificate(self) -> bytes:
-        return (self.path / OPERATOR_CERTIFICATE).read_bytes()
+        return self._key_pair(OPERATOR_KEY, OPERATOR_CERTIFICATE).certificate
 
     def peers(self) -> dict[str, Card]:
+        """Those whose cards are whole, so that a damaged one fails no job without that peer."""
         cards = []
         for path in sorted((self.path / "peers").glob("*.json")):
-            try:
+            with suppress(DataError):
                 cards.append(Card.read(path))
-            except DataError:
-                # Otherwise the peer has just been removed.
-                if path.exists():
-                    raise
         return {card.name: card for card in cards}
+
+    def check_cards(self, names: Collection[str] = ()) -> None:
+        """Raises if the card of any of these peers, or by default of any at all, is damaged."""
+        whole = self.peers()
+        for path in (self.path / "peers").glob("*.json"):
+            if path.stem not in whole and path.stem in (names or [path.stem]):
+                raise SetupError(
+                    f"{self.name}'s card of {path.stem} is damaged; add it again with: fedtsc peers add"
+                )
+
+    def _key_pair(self, key_file: str, certificate_file: str) -> Credentials:
+        try:
+            pair = Credentials(
+                (self.path / key_file).read_bytes(), (self.path / certificate_file).read_bytes()
+            )
+            if (
+                load_pem_private_key(pair.key, None).public_key()
+                != x509.load_pem_x509_certificate(pair.certificate).public_key()
+            ):
+                raise ValueError
+        except (ValueError, FileNotFoundError):
+            raise SetupError(
+                f"{self.name}'s {key_file} or {certificate_file} is damaged; restore them, or run: "
+                "fedtsc node renew"
+            ) from None
+        return pair
 
     def add_peer(self, card: Card, renewed: bool = False) -> None:
         """A known party's card may change its address, and its certificate only if `renewed`."""
@@ -103,7 +146,7 @@ class NodeFolder:
         write_atomically(self.path / "peers" / f"{card.name}.json", card.encode())
 
     def remove_peer(self, name: str) -> None:
-        if name not in self.peers():
+        if name not in [path.stem for path in (self.path / "peers").glob("*.json")]:
             raise SetupError(f"{self.name} has no peer named {name!r}")
         # Consent was given to the holder of this card, not to whoever takes the name next.
         for dataset in self.datasets.names():

@@ -170,4 +170,4 @@ def _first_data_line(rows: Rows, top: int, gaps: set[str]) -> int:
         in_figures = [cell for at, cell in enumerate(cells) if at in figures and cell not in gaps]
         if (not in_figures and not gaps.issuperset(cells)) or any(map(is_figure, cells)):
             return number
-    raise DataError("it has a header and no rows")
+    raise DataError("it has a header, but no events or samples")

@@ -59,7 +59,7 @@ def from_text(
     header, options = preamble.header, options.recalled(preamble.header)
     width = max(map(len, [header, *preamble.sample.values()]))
     as_text = set(range(width)) if header_keys else _kept_as_typed(header, options)
-    decimal = options.decimal or _decimal_mark(preamble, as_text)
+    decimal = options.decimal or _decimal_mark(preamble, set() if header_keys else as_text)
     frame = _parsed_if_regular(content, preamble, decimal, as_text)
     if frame is None:
         frame = _parsed(content, preamble, decimal, as_text, line_numbers)

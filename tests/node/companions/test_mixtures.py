@@ -70,6 +70,16 @@ def test_the_partners_rare_or_own_pairs_are_hidden_however_often_p0_has_them(mon
     assert opened[1].size == opened[2].size == 0
 
 
+def test_no_floor_tells_apart_two_sums_that_round_alike():
+    def opened(total, floor):
+        own = [0, 3, total - 3]
+        return parties.run(lambda g: markov._partners_counts(g, np.array([own[g.me]]), floor))[0].tolist()
+
+    with Parties(3) as parties:
+        for floor in (5, 7, 8, 10):
+            assert opened(6, floor) == opened(9, floor) == [8 * (floor == 5)]
+
+
 def test_pairs_span_neither_sequences_nor_unknown_events():
     sequences = np.array([[0, 1, -1, 0, 0], [1, 1, np.nan, np.nan, np.nan]])
     assert_array_equal(markov.pair_counts(sequences, 2), [[1, 1], [0, 1]])

@@ -44,7 +44,11 @@ def test_packing_keeps_the_low_bits_and_no_others(widths, columns):
 
 def test_iknp_blocks_differ_by_the_chosen_multiple_of_delta(pair):
     deltas = Generator().draw((2, 2)) | np.array([1, 0], np.uint64)
-    blocks = pair.run(lambda g: iknp.correlated_ots(g.peers[1 - g.me].link, deltas[g.me], 1000, Generator()))
+    blocks = pair.run(
+        lambda g: iknp.correlated_ots(
+            g.peers[1 - g.me].link, deltas[g.me], 1000, Generator(), Generator(bytes(16))
+        )
+    )
     for sender in (0, 1):
         chooser = blocks[1 - sender][:, 1]
         assert_array_equal(chooser, blocks[sender][:, 0] ^ (chooser[:, :1] & 1) * deltas[sender])

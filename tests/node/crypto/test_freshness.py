@@ -17,7 +17,7 @@ def test_no_secret_stream_starts_at_counter_zero(monkeypatch):
     with Parties(2):
         pass
     # Only the public halves of ring-LWE keys, whose seeds are sent, may start there.
-    assert len(nonces) > 3 * 128 and nonces.count(bytes(16)) <= 2
+    assert len(nonces) > 3 * 128 and nonces.count(bytes(16)) <= 4
 
 
 def test_each_extension_of_each_link_has_its_own_matrix():

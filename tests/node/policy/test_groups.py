@@ -31,10 +31,10 @@ def grouped(y, groups):
 
 @pytest.fixture
 def recording(tmp_path):
-    """Seven runs of 32 rows, of which one is a trip. The third is split between the two units."""
+    """Seven runs of 32 rows, of which one is a trip. The third is split between the two beds."""
     label = np.repeat(["ok", "leak", "ok", "leak", "ok", "leak", "trip"], 32)
     flow = np.random.default_rng(0).normal(3 * (label == "leak") - 3 * (label == "trip"))
-    columns = {"time": range(224), "flow": flow, "unit": np.repeat([7, 9], [80, 144]), "label": label}
+    columns = {"time": range(224), "flow": flow, "bed": np.repeat([7, 9], [80, 144]), "label": label}
     pd.DataFrame(columns).to_csv(tmp_path / "pump.csv", index=False)
     return tmp_path / "pump.csv"
 
@@ -91,8 +91,8 @@ def test_what_follows_y_is_groups_or_channel_names(recording):
 def test_windows_are_grouped_by_event_or_by_a_column(recording):
     assert_array_equal(read_file(recording, window=16).groups, np.repeat(range(7), 2))
     assert read_file(recording, window=16, label="none").groups is None
-    X, _, channels = by_unit = read_file(recording, window=32, groups="Unit")
-    assert (len(X), channels, by_unit.groups.tolist()) == (6, ["flow"], [0, 0, 1, 1, 1, 1])
+    X, _, channels = by_bed = read_file(recording, window=32, groups="Bed")
+    assert (len(X), channels, by_bed.groups.tolist()) == (6, ["flow"], [0, 0, 1, 1, 1, 1])
     with pytest.raises(DataError, match="no column or array named 'site'"):
         read_file(recording, window=16, groups="site")
 
@@ -119,7 +119,7 @@ def test_one_event_cut_into_many_windows_is_held_back(recording, tmp_path):
     shown = fedtsc("data", "add", node.folder, "events", *options)
     assert "Classes of under 3 groups, held back from others' jobs: ['trip']" in shown
     assert "3 groups in a class" in shown
-    assert "2 group(s)" in fedtsc("data", "add", node.folder, "units", *options, "--groups", "unit")
+    assert "2 group(s)" in fedtsc("data", "add", node.folder, "beds", *options, "--groups", "bed")
     assert NodeFolder(node.folder).datasets.load("events").group_count == 7
     assert "under 10 groups" in fedtsc("data", "risk", node.folder, "events", exit_code=3)
 
@@ -131,10 +131,10 @@ def test_fit_and_evaluate_from_the_command_line(recording, tmp_path):
     assert "north holds back its classes of under 3 groups: ['trip']" in shown
     assert "P0 (28 series), north (24 series)" in shown
     assert "count 7 group(s), not the 28 series" in fedtsc("evaluate", model, recording)
-    by_unit = ("--groups", "unit", "--channel", "flow", "--channel", "unit", "--alone", model, "--json")
-    found = json.loads(fedtsc("evaluate", model, recording, *by_unit))
+    by_bed = ("--groups", "bed", "--channel", "flow", "--channel", "bed", "--alone", model, "--json")
+    found = json.loads(fedtsc("evaluate", model, recording, *by_bed))
     assert (found["groups"], found["gain"]["value"]) == (2, 0)
-    assert "needs a FILE" in fedtsc("fit", "--node", tmp_path, "-o", model, "--groups", "unit", exit_code=2)
+    assert "needs a FILE" in fedtsc("fit", "--node", tmp_path, "-o", model, "--groups", "bed", exit_code=2)
 
 
 def test_scikit_learn_passes_each_fold_its_groups(monkeypatch):
