@@ -49,7 +49,11 @@ def as_series(recording: Recording, options: Options, layout: str, notes: Sequen
         notes.append(f"Outages, which no window spans: {outages:,}")
     labels = recording.labels if options.needs_labels else None
     # With no column of groups, each run of one label is an event, and so a group.
-    events = None if labels is None else np.searchsorted(_changes(recording, labels), starts, side="right")
+    events = (
+        None
+        if labels is None or options.groups
+        else np.searchsorted(_changes(recording, labels), starts, side="right")
+    )
     groups = events if recording.groups is None else recording.groups[starts]
     X, places = cut(recording, starts, runs, window_of(options))
     y = None if labels is None else labels[starts]

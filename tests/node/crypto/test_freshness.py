@@ -12,10 +12,11 @@ from support.parties import Parties
 
 
 def test_no_secret_stream_starts_at_counter_zero(monkeypatch):
-    nonces, counter_mode = [], generator.modes.CTR
-    monkeypatch.setattr(generator.modes, "CTR", lambda nonce: nonces.append(nonce) or counter_mode(nonce))
+    modes, cipher = [], generator.Cipher
+    monkeypatch.setattr(generator, "Cipher", lambda key, mode: modes.append(mode) or cipher(key, mode))
     with Parties(2):
         pass
+    nonces = [mode.nonce for mode in modes if mode.name == "CTR"]
     # Only the public halves of ring-LWE keys, whose seeds are sent, may start there.
     assert len(nonces) > 3 * 128 and nonces.count(bytes(16)) <= 4
 
