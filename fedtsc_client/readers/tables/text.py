@@ -28,6 +28,8 @@ _HUNDREDS = re.compile(r"-?[1-9]\d\d")
 
 
 def as_utf8(content: bytes) -> bytes:
+    if content.isascii():
+        return content
     found = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     # Whatever is valid UTF-8 is that, though it is valid Windows-1252 too.
     if (text := min(found, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)) is None:
