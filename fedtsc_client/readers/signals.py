@@ -1,11 +1,11 @@
 """EDF and WFDB recordings, with their annotations as labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,9 @@ class _Span(NamedTuple):
 
 
 def read_edf(path: Path, options: Options) -> Contents:
-    edfio = _library("edfio", "EDF")
+    with _extra("EDF"):
+        import edfio
+
     try:
         edf = (edfio.read_bdf if path.suffix.lower() == ".bdf" else edfio.read_edf)(path)
         signals = [_Signal(one.label, one.data, one.sampling_frequency) for one in edf.signals]
@@ -54,7 +56,10 @@ def read_edf(path: Path, options: Options) -> Contents:
 
 def read_wfdb(path: Path, options: Options) -> Contents:
     """A rhythm lasts until the next. With no rhythms, each sample takes the nearest beat's symbol."""
-    wfdb, stem = _library("wfdb", "WFDB"), str(path.resolve().with_suffix(""))
+    with _extra("WFDB"):
+        import wfdb
+
+    stem = str(path.resolve().with_suffix(""))
     try:
         record = wfdb.read_record(stem, layout="uniform")
     except (ValueError, IndexError, FileNotFoundError) as error:
@@ -75,9 +80,10 @@ def read_wfdb(path: Path, options: Options) -> Contents:
     return _as_series(signals, spans, about.base_datetime, options, [])
 
 
-def _library(name: str, kind: str) -> Any:
+@contextmanager
+def _extra(kind: str) -> Iterator[None]:
     try:
-        return import_module(name)
+        yield
     except ImportError:
         raise SetupError(
             f"reading {kind} needs FedTSC's extra for it: pip install '.[{kind.lower()}]'"
