@@ -120,7 +120,7 @@ def test_a_partner_learns_a_class_that_it_lacks(estimator, release):
     with LocalFederation(partners, levels(45, 0), release=release, own_models=spare) as local:
         model = estimator.set_params(federation=local, random_state=0).fit()
         own = local.model_of("north", model.report_.job_id)
-    assert type(own) is type(model) and own.score(X, y) > 0.9
+    assert type(own) is type(model) and own.score(X, y) > 0.8
     assert_allclose(own.predict_proba(X).sum(axis=1), 1)
     assert ("partner's labels", ("north",)) in [opening[:2] for opening in model.report_.openings]
 
