@@ -105,7 +105,8 @@ class NodeFolder:
         """Raises if the card of any of these peers, or by default of any at all, is damaged."""
         whole = self.peers()
         for path in (self.path / "peers").glob("*.json"):
-            if path.stem not in whole and path.stem in (names or [path.stem]):
+            # A card that no longer exists has just been removed.
+            if path.stem not in whole and path.stem in (names or [path.stem]) and path.exists():
                 raise SetupError(
                     f"{self.name}'s card of {path.stem} is damaged; add it again with: fedtsc peers add"
                 )

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from fedtsc_client import DataError, JobError
 from fedtsc_client.data.series import LabelledSeries
+from fedtsc_client.errors import SetupError
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.channels import open_server
@@ -165,9 +166,10 @@ def test_a_card_that_vanishes_while_the_peers_are_listed_is_passed_over(tmp_path
     folder.add_peer(folders[0].card())
     (folder.path / "peers" / "south.json").symlink_to(tmp_path / "gone")
     assert list(folder.peers()) == ["north"]
+    folder.check_cards()
     (tmp_path / "gone").write_text("{")
-    with pytest.raises(DataError, match="is not a node's card"):
-        folder.peers()
+    with pytest.raises(SetupError, match="card of south is damaged"):
+        folder.check_cards()
 
 
 def test_a_changed_relayed_byte_is_noticed(folders):
