@@ -28,9 +28,9 @@ _LINEAR_LIMIT = 5 * FEATURE_UNIT // 8
 _FOREST_LIMIT = FEATURE_UNIT + 1
 # A wave's period, in spreads of its kind of feature.
 _PERIOD = 14
-# For trees, each party holds a statistic to so many spreads from its own median. A far value, as of a
-# severe fault, would otherwise pass for a usual one a period away.
-_FOREST_REACH = 2.5
+# In a released model of intervals alone, each party holds a statistic to so many spreads from its own
+# median. A far value, as of a severe fault, would otherwise pass for a usual one a period away.
+_REACH = 2.5
 _MOST_KINDS = 256
 # For each form of feature: a forest's thresholds, and the bound on a row's norm that gives the family about
 # the same spread as the others in an ensemble.
@@ -98,7 +98,7 @@ def _as_waves(
     periods = _PERIOD * pooled_spreads(session, statistics, kinds)[kinds]
     phases, weights = session.public_rng.random_sample(len(kinds)), class_weights(session.codes)
     medians = np.quantile(statistics, 0.5, axis=0, weights=weights, method="inverted_cdf")
-    reach = np.array(_FOREST_REACH / _PERIOD if purpose.for_trees else np.inf)
+    reach = np.array(_REACH / _PERIOD if not (purpose.blind or purpose.in_ensemble) else np.inf)
     return IntervalWaves(
         unscaled.centres, unscaled.spreads, unscaled.specs, periods, phases, medians, limit, reach
     )
