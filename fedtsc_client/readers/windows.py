@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fedtsc_client.data.rates import rates_differ
 from fedtsc_client.data.series import MOST_DATA_BYTES
 from fedtsc_client.errors import DataError
 from fedtsc_client.readers.contents import Contents, Places
@@ -11,8 +12,6 @@ from fedtsc_client.readers.options import Options
 from fedtsc_client.readers.recording import Recording
 
 DEFAULT_WINDOW = 100
-# Rates within this share of each other are the same.
-_RATE_TOLERANCE = 0.02
 
 
 def window_of(options: Options) -> int:
@@ -24,7 +23,7 @@ def wanted_rate(recording: Recording, options: Options) -> float | None:
     own, wanted = recording.rate(), options.rate or options.expected_rate
     if not (own and wanted):
         return None
-    return wanted if options.rate or abs(own / wanted - 1) > _RATE_TOLERANCE else None
+    return wanted if options.rate or rates_differ(own, wanted) else None
 
 
 def as_series(recording: Recording, options: Options, layout: str, notes: Sequence[str]) -> Contents:
