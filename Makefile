@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The peer in the kernel benchmark has no build for a newer one.
+SPU_PYTHON ?= python3.11
 BIN := .venv/bin
 STUB_TOOLS := .venv-stubs/bin
 STUBS_TO ?= .
@@ -34,7 +36,7 @@ bench: .venv/with-torch .venv-spu/installed
 	$(BIN)/python benchmarks/speed.py $(DATA) $(GRID)
 
 .venv-spu/installed:
-	$(PYTHON) -m venv .venv-spu
+	$(SPU_PYTHON) -m venv .venv-spu
 	.venv-spu/bin/pip install --quiet spu==0.9.5
 	touch $@
 
@@ -47,7 +49,7 @@ lint: .venv/with-torch
 # Stubs need a runtime at least as new as their generator, so the generator is the oldest supported.
 .venv-stubs/installed: Makefile
 	$(PYTHON) -m venv .venv-stubs
-	$(STUB_TOOLS)/pip install --quiet grpcio-tools==1.71.2
+	$(STUB_TOOLS)/pip install --quiet grpcio-tools==1.86.1
 	touch $@
 
 stubs: .venv-stubs/installed

@@ -35,7 +35,7 @@ def one_tree(me):
     spans = [slice(0, 1), slice(1, 201)]
     data = [LabelledSeries.check(X[span], y[span], "party") for span in spans]
     method = pb.Method(forest=forest_parameters(1, 4, 20 * 16, 3))
-    job = pb.Job(offer=pb.Offer(method=method), parties=map(declare, "01", data))
+    job = pb.Job(offer=pb.Offer(method=method), parties=map(declare, "01", data, strict=True))
     thresholds = np.tile(np.linspace(-84, 84, 16).astype(int), (20, 1)) * (me == 0)
 
     def protocol(pair):

@@ -1,10 +1,10 @@
 # Build from the project's root: docker build -f deploy/Dockerfile -t fedtsc .
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.15-slim AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
 COPY . /source
 RUN python -m venv /opt/fedtsc && /opt/fedtsc/bin/pip install --no-cache-dir /source
 
-FROM python:3.11-slim-bookworm
+FROM python:3.15-slim
 RUN useradd --system --create-home --uid 10001 fedtsc \
     && install --directory --owner fedtsc --mode 700 /data /cards
 COPY --from=build /opt/fedtsc /opt/fedtsc

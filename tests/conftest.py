@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
@@ -14,6 +15,11 @@ settings.load_profile("quick")
 def one_blas_thread_for_each_party():
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(autouse=True)
+def seed_for_estimators_without_random_state():
+    np.random.seed(0)
 
 
 @pytest.fixture(scope="module", params=[1, 2, 3, 5], ids=lambda size: f"{size}-parties")

@@ -22,12 +22,12 @@ SOURCES = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py
         ("fedtsc_node/jobs/state.py", "fedtsc_node.jobs.job", "No cycles"),
     ],
 )
-def test_a_wrong_import_fails_the_check_even_inside_a_function(tmp_path, module, wrong_import, broken):
+def test_a_wrong_import_fails_the_check_even_if_it_is_lazy(tmp_path, module, wrong_import, broken):
     for package in PACKAGES:
         shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("*.so", "*.pyc"))
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     with open(tmp_path / module, "a") as file:
-        file.write(f"\n\ndef hidden():\n    import {wrong_import}\n")
+        file.write(f"\nlazy import {wrong_import}\n")
     linter = Path(sys.executable).with_name("lint-imports")
     result = subprocess.run([linter, "--no-cache"], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1
@@ -39,8 +39,8 @@ def using(pattern):
 
 
 def test_no_module_is_imported_by_a_name_that_the_check_cannot_see():
-    # The first repeats its names as plain imports, and the second finds only a package's own modules.
-    assert using(r"import_module|__import__") == {"fedtsc_client/__init__.py", "fedtsc_client/discovery.py"}
+    # It finds only a package's own modules.
+    assert using(r"import_module|__import__") == {"fedtsc_client/discovery.py"}
 
 
 def test_only_one_module_writes_to_the_ledger():

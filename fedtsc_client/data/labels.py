@@ -113,7 +113,7 @@ def _like(label: pb.Label, example: Any) -> Any:
         converted = type(example)(label.name)
         if describe(converted).name == label.name:
             return converted
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     return _RESTORE[label.kind](label.name)
 

@@ -60,7 +60,7 @@ def _numbers(values: Any, owner: str) -> np.ndarray:
         array = np.asarray(values)
         if array.dtype.kind not in "cmMV":
             return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise DataError(f"{owner}: the series must hold only real numbers")
 

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -26,10 +26,8 @@ from fedtsc_client.reporting.job_report import Report
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
-
-if TYPE_CHECKING:
-    from fedtsc_client.reporting.page import Page
-    from fedtsc_client.reporting.presenter import Presenter
+lazy from fedtsc_client.reporting.page import Page
+lazy from fedtsc_client.reporting.presenter import Presenter
 
 
 class FederatedEstimator(BaseEstimator):
@@ -82,7 +80,13 @@ class FederatedEstimator(BaseEstimator):
         elif groups is not None:
             raise DataError("groups need X: a registered data set keeps the groups that it was added with")
         spare = None if unlabelled is None else self._checked_unlabelled(unlabelled, data, given.former_names)
-        result = self._fit(data, spare)
+        try:
+            result = self._fit(data, spare)
+        except DataError:
+            # Series with no signal may be why the job found nothing to learn from.
+            if data and not data.states:
+                check_signal(Profile.of(data.values))
+            raise
         result.former_channel_names.extend(given.former_names)
         # Only now is the earlier model replaced, so that a failed fit leaves it whole.
         validate_data(self, X if hasattr(X, "columns") else np.empty((1, 1)), skip_check_array=True)
@@ -94,7 +98,7 @@ class FederatedEstimator(BaseEstimator):
             check_signal(self._profile)
         return self
 
-    def html_report(self, X: Any, y: Any = None, alone: Any = None, *, groups: Any = None) -> "Page":
+    def html_report(self, X: Any, y: Any = None, alone: Any = None, *, groups: Any = None) -> Page:
         """A page that notebooks show and `.save(path)` writes. `alone` is a model with no partners."""
         check_is_fitted(self)
         y, groups = labels_and_groups(X, y, groups)
@@ -112,7 +116,7 @@ class FederatedEstimator(BaseEstimator):
         """The parameters, checked, as a job's offer states them."""
         raise NotImplementedError
 
-    def presenter(self) -> "Presenter":
+    def presenter(self) -> Presenter:
         """What the report and the commands show of this model."""
         raise NotImplementedError
 

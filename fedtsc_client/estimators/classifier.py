@@ -1,7 +1,7 @@
 """What all the federated classifiers share: labels of any type."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -14,10 +14,9 @@ from fedtsc_client.errors import DataError
 from fedtsc_client.estimators.base import FederatedEstimator
 from fedtsc_client.models.classes import Classes
 from fedtsc_client.wire import fedtsc_pb2 as pb
-
-if TYPE_CHECKING:
-    from fedtsc_client.reporting.comparison import Comparison
-    from fedtsc_client.reporting.presenter import Presenter
+lazy from fedtsc_client.reporting.classifiers import ClassifierPresenter
+lazy from fedtsc_client.reporting.comparison import Comparison
+lazy from fedtsc_client.reporting.presenter import Presenter
 
 _BOTH_OR_NEITHER = "fit takes both X and y, or neither to use the data set registered on P0's node"
 
@@ -41,7 +40,7 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         truth, predicted = self.outcomes(X, labels_and_groups(X, y)[0])
         return float(np.average(truth == predicted, weights=sample_weight))
 
-    def evaluate(self, X: Any, y: Any = None, groups: Any = None, alone: Any = None) -> "Comparison":
+    def evaluate(self, X: Any, y: Any = None, groups: Any = None, alone: Any = None) -> Comparison:
         """Balanced accuracy, accuracy, and each class's recall and precision, with 95% intervals.
 
         Parameters
@@ -51,7 +50,6 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         alone : a fitted classifier, optional
             One trained with no partners, to show beside this one.
         """
-        from fedtsc_client.reporting.comparison import Comparison
 
         check_is_fitted(self)
         y, groups = labels_and_groups(X, y, groups)
@@ -75,8 +73,7 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         ]
         return np.array(names, object)[data.codes]
 
-    def presenter(self) -> "Presenter":
-        from fedtsc_client.reporting.classifiers import ClassifierPresenter
+    def presenter(self) -> Presenter:
 
         return ClassifierPresenter(self)
 

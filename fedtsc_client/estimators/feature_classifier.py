@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -21,11 +21,10 @@ from fedtsc_client.models.feature_model import FeatureModel
 from fedtsc_client.models.heads.weighted import WeightedHead
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
-
-if TYPE_CHECKING:
-    from fedtsc_client.explaining.overview import Overview
-    from fedtsc_client.explaining.prediction import Explanation
-    from fedtsc_client.reporting.presenter import Presenter
+lazy from fedtsc_client.explaining.overview import Overview
+lazy from fedtsc_client.explaining.prediction import Explanation, explain_series
+lazy from fedtsc_client.reporting.classifiers import FeatureClassifierPresenter
+lazy from fedtsc_client.reporting.presenter import Presenter
 
 # One or two labels may be noise.
 _FEWEST_LABELS = 3
@@ -33,13 +32,11 @@ _FEWEST_LABELS = 3
 
 class FeatureClassifier(TunableClassifier):
     @overload
-    def explain(self, x: None = None) -> "Overview": ...
+    def explain(self, x: None = None) -> Overview: ...
     @overload
-    def explain(self, x: Any, label: Any = None) -> "Explanation": ...
-    def explain(self, x: Any = None, label: Any = None) -> "Overview | Explanation":
+    def explain(self, x: Any, label: Any = None) -> Explanation: ...
+    def explain(self, x: Any = None, label: Any = None) -> Overview | Explanation:
         """The reasons for one series' predicted label, or for `label`. With no series, the whole model's."""
-        from fedtsc_client.explaining.overview import Overview
-        from fedtsc_client.explaining.prediction import explain_series
 
         check_is_fitted(self)
         if x is None:
@@ -49,8 +46,7 @@ class FeatureClassifier(TunableClassifier):
             label = self.classes_[self.decide(self._probabilities(series)[:, self._classes.order])[0]]
         return explain_series(self._weighted_model(), self._classes, series[0], label)
 
-    def presenter(self) -> "Presenter":
-        from fedtsc_client.reporting.classifiers import FeatureClassifierPresenter
+    def presenter(self) -> Presenter:
 
         return FeatureClassifierPresenter(self)
 

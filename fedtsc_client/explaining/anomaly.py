@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from fedtsc_client.explaining.plots import draw_shaded
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +39,7 @@ class AnomalyExplanation:
         table = pd.DataFrame({"channel": self.channels, "part": parts, "share": parts / (self.score or 1)})
         return table.sort_values("part", ascending=False, kind="stable")
 
-    def plot(self) -> "Figure":
-        from fedtsc_client.explaining.plots import draw_shaded
+    def plot(self) -> Figure:
 
         return draw_shaded(
             self.summary()[0][0].capitalize(), self.channels, {"sample": (self.series, self.saliency)}

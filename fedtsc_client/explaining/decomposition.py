@@ -1,15 +1,14 @@
 """One event sequence, split into the threads of a mixture's chains."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from fedtsc_client.data.events import UNKNOWN
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from fedtsc_client.explaining.plots import draw_threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +37,8 @@ class Decomposition:
         ]
         return pd.DataFrame(rows, columns=["chain", "events", "begins"])
 
-    def plot(self, start: int = 0, count: int = 120) -> "Figure":
+    def plot(self, start: int = 0, count: int = 120) -> Figure:
         """`count` events from `start`, with a row for each state and a colour for each thread."""
-        from fedtsc_client.explaining.plots import draw_threads
 
         places = np.arange(len(self.events))[start : start + count]
         return draw_threads(places, self._codes[places], self.chains[places], self._states)

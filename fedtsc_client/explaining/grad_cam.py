@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from fedtsc_client.explaining.plots import draw_shaded
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +37,7 @@ class GradCam:
         )
         return table.reset_index().sort_values("saliency", ascending=False, kind="stable")
 
-    def plot(self) -> "Figure":
-        from fedtsc_client.explaining.plots import draw_shaded
+    def plot(self) -> Figure:
 
         views = {
             "sample": (self.series, self.saliency),

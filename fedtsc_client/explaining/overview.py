@@ -1,18 +1,17 @@
 """What a model looks for, as a whole."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from fedtsc_client.explaining.prediction import explain_series
 from fedtsc_client.models.classes import Classes
 from fedtsc_client.models.feature_model import FeatureModel
 from fedtsc_client.models.heads.base import Condition
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from fedtsc_client.explaining.plots import draw_overview
 
 
 class Overview:
@@ -74,9 +73,8 @@ class Overview:
         """All that is needed to compute each shapelet feature. docs/explanations.md has the NumPy for it."""
         return [part.export(index) for part, index in self._places if part.family == "shapelets"]
 
-    def plot(self, X: Any = None) -> "Figure":
+    def plot(self, X: Any = None) -> Figure:
         """Importance over time, and each class's strongest shapelets and words."""
-        from fedtsc_client.explaining.plots import draw_overview
 
         galleries = {"shapelets": self.top_shapelets(), "words": self.top_words()}
         return draw_overview(

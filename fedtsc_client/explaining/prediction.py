@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.ndimage import uniform_filter1d
+lazy from matplotlib.figure import Figure
 
 from fedtsc_client.models.classes import Classes
 from fedtsc_client.models.feature_model import FeatureModel
 from fedtsc_client.models.features.base import Mark
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
+lazy from fedtsc_client.explaining.plots import draw_prediction
 
 # Stretches of these shares of the series are smoothed away in turn, about this many in all.
 _STRETCH_SHARES = (0.1, 0.25)
@@ -90,9 +88,8 @@ class Explanation:
                 break
         return found
 
-    def plot(self, count: int = 3) -> "Figure":
+    def plot(self, count: int = 3) -> Figure:
         """The series, shaded by saliency, with its `count` strongest shapelets, intervals or word windows."""
-        from fedtsc_client.explaining.plots import draw_prediction
 
         return draw_prediction(
             self.label, self.series, self.saliency, self.marks(count), self._model.schema.channel_names

@@ -17,7 +17,7 @@ class Places(NamedTuple):
     follows: np.ndarray
 
     @classmethod
-    def of_rows(cls, ids: np.ndarray) -> "Places":
+    def of_rows(cls, ids: np.ndarray) -> Places:
         blank = np.full(len(ids), "", object)
         return cls(ids, blank, blank, np.zeros(len(ids), bool))
 

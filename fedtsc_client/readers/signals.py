@@ -76,7 +76,7 @@ def read_wfdb(path: Path, options: Options) -> Contents:
         rhythms = np.char.startswith(notes, "(")
         starts = times[rhythms] if rhythms.any() else np.append(0, (times[1:] + times[:-1]) / 2)[: len(times)]
         labels = np.char.lstrip(notes[rhythms], "(") if rhythms.any() else marks.symbol
-        spans = list(map(_Span, starts, [*starts[1:], np.inf], labels))
+        spans = list(map(_Span, starts, [*starts[1:], np.inf], labels, strict=False))
     return _as_series(signals, spans, about.base_datetime, options, [])
 
 

@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.decomposition import PCA
+lazy from sklearn.manifold import TSNE
 
 from fedtsc_client.data.events import UNKNOWN, Events
 from fedtsc_client.reporting.page import image, table, text
 from fedtsc_client.reporting.presenter import Presenter
+lazy from fedtsc_client.explaining.plots import draw_likeness, draw_scores
 
 _EXAMPLES = 3
 _MOST_DRAWN = 500
@@ -29,7 +32,6 @@ class DetectorPresenter(Presenter):
         return {"share flagged": float(np.mean(self.model.predict(X) < 0)), "threshold": -self.model.offset_}
 
     def sections(self, X: Any, y: Any, alone: Any, groups: Any = None) -> list[str]:
-        from fedtsc_client.explaining.plots import draw_scores
 
         series, scores = self.model.as_series(X), -self.model.score_samples(X)
         sections = [
@@ -59,10 +61,6 @@ class GeneratorPresenter(Presenter):
 
     def likeness(self, X: Any) -> Any:
         """PCA and t-SNE of real and generated series, and each sample's distance to the nearest real one."""
-        from sklearn.decomposition import PCA
-        from sklearn.manifold import TSNE
-
-        from fedtsc_client.explaining.plots import draw_likeness
 
         real = np.random.default_rng(0).permutation(self.model.as_points(X))[:_MOST_DRAWN]
         samples = self.model.sample(max(len(real), 8), 0)

@@ -12,6 +12,7 @@ from fedtsc_client.data.series import check_series, in_channel_order
 from fedtsc_client.errors import DataError
 from fedtsc_client.reporting.confidence import Estimate, difference, mean_over_classes
 from fedtsc_client.reporting.scores import Outcomes, Scores, class_names
+lazy from fedtsc_client.explaining.plots import Curve, draw_precision_recall
 
 _CLASS_FIGURES = ("recall", "precision", "average_precision")
 _CLASS_COUNTS = ("series", "groups", "missed", "false_alarms")
@@ -119,7 +120,6 @@ class Comparison:
 
     def plot(self) -> Any:
         """Each class's precision-recall curve, with the point at which the model predicts."""
-        from fedtsc_client.explaining.plots import Curve, draw_precision_recall
 
         panels: dict[str, list[Curve]] = {}
         for heading, scores in self.models.items():

@@ -5,16 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import grpc
 
 from fedtsc_client.errors import FedTSCError, JobError, SetupError
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
-
-if TYPE_CHECKING:
-    import grpc
-
-    from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorStub
+lazy from fedtsc_client.wire.channels import Credentials, open_channel
+lazy from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorStub
 
 # The files of a node's folder that its operator reads.
 NODE_CERTIFICATE = "node.crt"
@@ -72,11 +70,8 @@ class Connection:
         return self.folder / MODELS / f"{job_id}.fedtsc"
 
     @contextmanager
-    def channel(self) -> Iterator["grpc.Channel"]:
+    def channel(self) -> Iterator[grpc.Channel]:
         """Closed after each call, so that the process can fork in between."""
-        import grpc
-
-        from fedtsc_client.wire.channels import Credentials, open_channel
 
         advice = f"start it with: fedtsc node serve {self.folder}"
         own = Credentials(self._read(OPERATOR_KEY), self._read(OPERATOR_CERTIFICATE))
@@ -98,8 +93,7 @@ class Connection:
                 ) from None
 
     @contextmanager
-    def _operator(self) -> Iterator["OperatorStub"]:
-        from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorStub
+    def _operator(self) -> Iterator[OperatorStub]:
 
         with self.channel() as channel:
             yield OperatorStub(channel)

@@ -2,7 +2,8 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -51,7 +52,7 @@ class Chunk(_message.Message):
     LAST_FIELD_NUMBER: _ClassVar[int]
     data: bytes
     last: bool
-    def __init__(self, data: _Optional[bytes] = ..., last: bool = ...) -> None: ...
+    def __init__(self, data: _Optional[bytes] = ..., last: _Optional[bool] = ...) -> None: ...
 
 class Array(_message.Message):
     __slots__ = ("dtype", "shape", "data")
@@ -151,7 +152,7 @@ class ForestParameters(_message.Message):
     splits: int
     every_feature: bool
     min_leaf: int
-    def __init__(self, trees: _Optional[int] = ..., depth: _Optional[int] = ..., splits: _Optional[int] = ..., every_feature: bool = ..., min_leaf: _Optional[int] = ...) -> None: ...
+    def __init__(self, trees: _Optional[int] = ..., depth: _Optional[int] = ..., splits: _Optional[int] = ..., every_feature: _Optional[bool] = ..., min_leaf: _Optional[int] = ...) -> None: ...
 
 class WordParameters(_message.Message):
     __slots__ = ("variant", "windows", "most", "min_support", "min_side")
@@ -213,7 +214,7 @@ class MultiViewParameters(_message.Message):
     orthogonality: float
     pull: float
     frequency: bool
-    def __init__(self, personal: bool = ..., orthogonality: _Optional[float] = ..., pull: _Optional[float] = ..., frequency: bool = ...) -> None: ...
+    def __init__(self, personal: _Optional[bool] = ..., orthogonality: _Optional[float] = ..., pull: _Optional[float] = ..., frequency: _Optional[bool] = ...) -> None: ...
 
 class AnomalyParameters(_message.Message):
     __slots__ = ("shared_weight", "percentile", "validation", "drift")
@@ -225,7 +226,7 @@ class AnomalyParameters(_message.Message):
     percentile: float
     validation: float
     drift: bool
-    def __init__(self, shared_weight: _Optional[float] = ..., percentile: _Optional[float] = ..., validation: _Optional[float] = ..., drift: bool = ...) -> None: ...
+    def __init__(self, shared_weight: _Optional[float] = ..., percentile: _Optional[float] = ..., validation: _Optional[float] = ..., drift: _Optional[bool] = ...) -> None: ...
 
 class TimeGanParameters(_message.Message):
     __slots__ = ()
@@ -297,7 +298,7 @@ class FitRequest(_message.Message):
     job_id: bytes
     dry_run: bool
     unlabelled: Array
-    def __init__(self, dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., random_state: _Optional[int] = ..., series: _Optional[_Union[LabelledSeries, _Mapping]] = ..., partners: _Optional[_Iterable[str]] = ..., alone: bool = ..., job_id: _Optional[bytes] = ..., dry_run: bool = ..., unlabelled: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
+    def __init__(self, dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., random_state: _Optional[int] = ..., series: _Optional[_Union[LabelledSeries, _Mapping]] = ..., partners: _Optional[_Iterable[str]] = ..., alone: _Optional[bool] = ..., job_id: _Optional[bytes] = ..., dry_run: _Optional[bool] = ..., unlabelled: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
 
 class FitEvent(_message.Message):
     __slots__ = ("progress", "result", "failure")
@@ -368,7 +369,7 @@ class FitResult(_message.Message):
     own_counts: _containers.RepeatedScalarFieldContainer[int]
     description: str
     former_channel_names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., fell_back: bool = ..., profile: _Optional[_Union[Part, _Mapping]] = ..., own_counts: _Optional[_Iterable[int]] = ..., description: _Optional[str] = ..., former_channel_names: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., head: _Optional[_Union[Part, _Mapping]] = ..., openings: _Optional[_Iterable[_Union[Opening, _Mapping]]] = ..., tallies: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., left_out: _Optional[_Iterable[str]] = ..., joint_features: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., asked: _Optional[_Iterable[int]] = ..., answers: _Optional[_Iterable[int]] = ..., made_up: _Optional[_Union[Array, _Mapping]] = ..., conflicts: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., fell_back: _Optional[bool] = ..., profile: _Optional[_Union[Part, _Mapping]] = ..., own_counts: _Optional[_Iterable[int]] = ..., description: _Optional[str] = ..., former_channel_names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LeftOut(_message.Message):
     __slots__ = ("party", "reason")
@@ -421,7 +422,7 @@ class Member(_message.Message):
     name: str
     fingerprint: str
     accepts_calls: bool
-    def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ..., accepts_calls: bool = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ..., accepts_calls: _Optional[bool] = ...) -> None: ...
 
 class Offer(_message.Message):
     __slots__ = ("protocol_version", "job_id", "members", "dataset", "method", "public_seed", "classes", "dry_run", "channel_names", "states", "rate", "length")
@@ -449,7 +450,7 @@ class Offer(_message.Message):
     states: _containers.RepeatedCompositeFieldContainer[Label]
     rate: float
     length: int
-    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., rate: _Optional[float] = ..., length: _Optional[int] = ...) -> None: ...
+    def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., channel_names: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., rate: _Optional[float] = ..., length: _Optional[int] = ...) -> None: ...
 
 class Declaration(_message.Message):
     __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names", "most_labels", "unlabelled", "wants_model", "partner_labels", "rate")
@@ -484,7 +485,7 @@ class Declaration(_message.Message):
     wants_model: bool
     partner_labels: _containers.ScalarMap[str, int]
     rate: float
-    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: bool = ..., channel_names: _Optional[_Iterable[str]] = ..., most_labels: _Optional[int] = ..., unlabelled: _Optional[int] = ..., wants_model: bool = ..., partner_labels: _Optional[_Mapping[str, int]] = ..., rate: _Optional[float] = ...) -> None: ...
+    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: _Optional[bool] = ..., channel_names: _Optional[_Iterable[str]] = ..., most_labels: _Optional[int] = ..., unlabelled: _Optional[int] = ..., wants_model: _Optional[bool] = ..., partner_labels: _Optional[_Mapping[str, int]] = ..., rate: _Optional[float] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("offer", "parties")
@@ -530,7 +531,7 @@ class Frame(_message.Message):
     failure: Failure
     goodbye: bool
     relay: Relay
-    def __init__(self, chunk: _Optional[_Union[Chunk, _Mapping]] = ..., offer: _Optional[_Union[Offer, _Mapping]] = ..., declaration: _Optional[_Union[Declaration, _Mapping]] = ..., job: _Optional[_Union[Job, _Mapping]] = ..., join: _Optional[bytes] = ..., tally: _Optional[_Union[Tally, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., goodbye: bool = ..., relay: _Optional[_Union[Relay, _Mapping]] = ...) -> None: ...
+    def __init__(self, chunk: _Optional[_Union[Chunk, _Mapping]] = ..., offer: _Optional[_Union[Offer, _Mapping]] = ..., declaration: _Optional[_Union[Declaration, _Mapping]] = ..., job: _Optional[_Union[Job, _Mapping]] = ..., join: _Optional[bytes] = ..., tally: _Optional[_Union[Tally, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., goodbye: _Optional[bool] = ..., relay: _Optional[_Union[Relay, _Mapping]] = ...) -> None: ...
 
 class Relay(_message.Message):
     __slots__ = ("party", "data")

@@ -5,7 +5,7 @@ import warnings
 
 from fedtsc_client.wire import fedtsc_pb2 as fedtsc__client_dot_wire_dot_fedtsc__pb2
 
-GRPC_GENERATED_VERSION = '1.71.2'
+GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + f' but the generated code in fedtsc_client/wire/fedtsc_pb2_grpc.py depends on'
+        + ' but the generated code in fedtsc_client/wire/fedtsc_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class OperatorStub(object):
+class OperatorStub:
     """Open only to the node's own operator certificate.
     """
 
@@ -52,7 +52,7 @@ class OperatorStub(object):
                 _registered_method=True)
 
 
-class OperatorServicer(object):
+class OperatorServicer:
     """Open only to the node's own operator certificate.
     """
 
@@ -101,7 +101,7 @@ def add_OperatorServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class Operator(object):
+class Operator:
     """Open only to the node's own operator certificate.
     """
 
@@ -187,7 +187,7 @@ class Operator(object):
             _registered_method=True)
 
 
-class PeerStub(object):
+class PeerStub:
     """Open only to the certificates of the node's peers.
     """
 
@@ -209,7 +209,7 @@ class PeerStub(object):
                 _registered_method=True)
 
 
-class PeerServicer(object):
+class PeerServicer:
     """Open only to the certificates of the node's peers.
     """
 
@@ -248,7 +248,7 @@ def add_PeerServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class Peer(object):
+class Peer:
     """Open only to the certificates of the node's peers.
     """
 

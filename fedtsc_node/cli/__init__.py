@@ -11,6 +11,7 @@ from fedtsc_client import __version__
 from fedtsc_client.errors import DataError, JobError, RefusedError, SetupError
 from fedtsc_node.cli import data, jobs, models, node, predict, threshold
 from fedtsc_node.cli.common import FILE
+lazy from fedtsc_node.cli.demo import run_demo
 
 _EXIT_CODES = {DataError: 3, RefusedError: 4, JobError: 5, SetupError: 6, OSError: 7}
 _EPILOG = """Exit codes: 1 a check failed or the command was interrupted, 2 wrong usage, 3 unusable data or
@@ -67,6 +68,5 @@ def demo(files: tuple[Path, ...], report: Path) -> None:
     """Split a data set over three daemons, and compare training alone, under each release, and pooled."""
     if len(files) not in (0, 2):
         raise click.UsageError("give both a TRAIN and a TEST file, or neither")
-    from fedtsc_node.cli.demo import run_demo
 
     run_demo(files, report)

@@ -3,12 +3,12 @@
 import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from fedtsc_node.store.folder import NodeFolder
+lazy from fedtsc_client.methods.catalogue import COMPANIONS, ENSEMBLE, FAMILIES, usual_spelling
+lazy from fedtsc_node.store.folder import NodeFolder
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 release_option = click.option(
@@ -28,7 +28,6 @@ class MethodName(click.ParamType):
         self._or_ensemble = or_ensemble
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        from fedtsc_client.methods.catalogue import usual_spelling
 
         return self._choice().convert(usual_spelling(value), param, ctx)
 
@@ -36,13 +35,11 @@ class MethodName(click.ParamType):
         return self._choice().get_metavar(param, ctx)
 
     def _choice(self) -> click.Choice[str]:
-        from fedtsc_client.methods.catalogue import COMPANIONS, ENSEMBLE, FAMILIES
 
         return click.Choice([*FAMILIES, *[ENSEMBLE] * self._or_ensemble, *COMPANIONS])
 
 
-def open_folder(path: Path) -> "NodeFolder":
-    from fedtsc_node.store.folder import NodeFolder
+def open_folder(path: Path) -> NodeFolder:
 
     return NodeFolder(path)
 

@@ -4,9 +4,10 @@ import dataclasses
 import textwrap
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from rich.filesize import decimal
 
 from fedtsc_client.errors import SetupError
 from fedtsc_client.methods.floors import Floor
@@ -21,11 +22,12 @@ from fedtsc_node.cli.common import (
 from fedtsc_node.cli.inspect import inspect
 from fedtsc_node.cli.reading import DATA, Reader, reads_files
 from fedtsc_node.policy import limits
-
-if TYPE_CHECKING:
-    from fedtsc_client.data.series import LabelledSeries
-    from fedtsc_node.policy.terms import Terms
-    from fedtsc_node.store.datasets import Datasets
+lazy from fedtsc_client.data.inputs import description_of
+lazy from fedtsc_client.data.series import LabelledSeries
+lazy from fedtsc_client.methods.release import Release
+lazy from fedtsc_node.policy.terms import MODEL_WARNING, VERSIONS_WARNING, Terms
+lazy from fedtsc_node.risk.rehearsal import in_plain_words, rehearse
+lazy from fedtsc_node.store.datasets import Datasets
 
 _AT_LEAST_ONE = click.IntRange(1)
 _TERM_OPTIONS = [
@@ -100,7 +102,7 @@ _TERM_OPTIONS = [
 
 
 def _change(
-    terms: "Terms",
+    terms: Terms,
     allow: tuple[str, ...],
     jobs: int | None,
     deny: tuple[str, ...],
@@ -130,9 +132,8 @@ def _change(
             setattr(terms, name, list(value) if isinstance(value, tuple) else value)
 
 
-def _new_terms(former: "Terms | None", options: dict[str, Any]) -> "Terms":
+def _new_terms(former: Terms | None, options: dict[str, Any]) -> Terms:
     """Removing a set and adding it again gives no more jobs, unless --jobs says so."""
-    from fedtsc_node.policy.terms import Terms
 
     terms = Terms(started=dict(former.started) if former else {})
     _change(terms, **options)
@@ -142,25 +143,20 @@ def _new_terms(former: "Terms | None", options: dict[str, Any]) -> "Terms":
 
 
 def _confirm_second_version(yes: bool) -> None:
-    from fedtsc_node.policy.terms import VERSIONS_WARNING
 
     say(f"This set's terms release models. {VERSIONS_WARNING}")
     if not yes:
         click.confirm("Register the new version? (--yes skips this question)", abort=True)
 
 
-def _size(series: "LabelledSeries") -> str:
+def _size(series: LabelledSeries) -> str:
     if series.states:
         return f"{len(series.values)} sequence(s) with {len(series.states)} kinds of event"
     rate = f" at {series.rate:g} Hz" if series.rate else ""
     return "{} series of {} channel(s) and {} samples".format(*series.values.shape) + rate
 
 
-def _show(name: str, datasets: "Datasets") -> None:
-    from rich.filesize import decimal
-
-    from fedtsc_client.methods.release import Release
-    from fedtsc_node.policy.terms import MODEL_WARNING
+def _show(name: str, datasets: Datasets) -> None:
 
     terms, series, stored = datasets.terms(name), datasets.load(name), datasets.stored(name)
     release = f"model. {MODEL_WARNING}"
@@ -207,8 +203,6 @@ def add(
     folder: Path, name: str, files: tuple[Path, ...], replace: bool, yes: bool, read: Reader, **options: Any
 ) -> None:
     """Register a frozen copy of files' or a folder's series under NAME. Others may use it only if allowed."""
-    from fedtsc_client.data.inputs import description_of
-    from fedtsc_client.data.series import LabelledSeries
 
     datasets = open_folder(folder).datasets
     if replace:
@@ -287,7 +281,6 @@ def list_data(folder: Path) -> None:
 @click.argument("name")
 def risk(folder: Path, name: str) -> None:
     """Measure what each release would let an initiator find in a data set. Nothing leaves this machine."""
-    from fedtsc_node.risk.rehearsal import in_plain_words, rehearse
 
     datasets = open_folder(folder).datasets
     terms = datasets.terms(name)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+lazy from aeon.datasets import load_japanese_vowels
 
 from fedtsc_client.data.series import check_series, in_channel_order, padded
 from fedtsc_client.errors import DataError
@@ -30,8 +31,6 @@ def run_demo(files: Sequence[Path], report_path: Path) -> None:
         (X, y, channels), groups, test_groups = train_file, train_file.groups, test_file.groups
         test = (list(in_channel_order(test_file.X, test_file.channels, channels, str(files[1]))), test_file.y)
     else:
-        from aeon.datasets import load_japanese_vowels
-
         name = "JapaneseVowels (nine speakers, from the UEA archive)"
         (series, y), test = load_japanese_vowels("train"), load_japanese_vowels("test")
         X = check_series(series, name)

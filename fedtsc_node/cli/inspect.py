@@ -8,6 +8,9 @@ from fedtsc_client.errors import DataError
 from fedtsc_node.cli.common import say
 from fedtsc_node.cli.output import OUTPUT
 from fedtsc_node.cli.reading import DATA, Reader, reads_files
+lazy from fedtsc_client.data.events import Events
+lazy from fedtsc_client.explaining.plots import draw_examples
+lazy from fedtsc_client.storage import write_atomically
 
 
 @click.command()
@@ -16,14 +19,10 @@ from fedtsc_node.cli.reading import DATA, Reader, reads_files
 @reads_files
 def inspect(files: tuple[Path, ...], plot: Path | None, read: Reader) -> None:
     """Show the layout, channels, rate and classes that files are read with, and whatever is left out."""
-    from fedtsc_client.data.events import Events
-    from fedtsc_client.storage import write_atomically
 
     found = read(files)
     say(found.summary())
     if plot:
-        from fedtsc_client.explaining.plots import draw_examples
-
         if isinstance(found.X, Events):
             raise DataError("an event log has no series to plot")
         write_atomically(plot, draw_examples(found.X, found.y, found.channels, found.rate).png())

@@ -9,13 +9,17 @@ import click
 
 from fedtsc_client.errors import DataError, JobError, SetupError
 from fedtsc_node.cli.common import folder_argument, open_folder, say
+lazy from fedtsc_client.methods.catalogue import COMPANIONS
+lazy from fedtsc_client.methods.release import Release
+lazy from fedtsc_client.wire import fedtsc_pb2 as pb
+lazy from fedtsc_client.wire.connection import connect
+lazy from fedtsc_node.policy.terms import MODEL_WARNING
 
 _job_argument = click.argument("job")
 
 
 def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
     """Each job's request, openings and state, oldest first."""
-    from fedtsc_client.wire.connection import connect
 
     jobs: dict[str, dict[str, Any]] = {}
     running = {}
@@ -53,9 +57,6 @@ def _find(folder: Path, beginning: str) -> dict[str, Any]:
 
 
 def _caution(job: dict[str, Any]) -> str:
-    from fedtsc_client.methods.catalogue import COMPANIONS
-    from fedtsc_client.methods.release import Release
-    from fedtsc_node.policy.terms import MODEL_WARNING
 
     if job["dry_run"]:
         return "It is a check, and trains nothing."
@@ -70,8 +71,6 @@ def _caution(job: dict[str, Any]) -> str:
 
 
 def _decide(folder: Path, beginning: str, action: str) -> None:
-    from fedtsc_client.wire import fedtsc_pb2 as pb
-    from fedtsc_client.wire.connection import connect
 
     job, connection = _find(folder, beginning), connect(folder)
     if job["job"] not in connection.running():
@@ -104,7 +103,6 @@ def list_jobs(folder: Path, as_json: bool) -> None:
 @_job_argument
 def show(folder: Path, job: str) -> None:
     """Show who asked for what, what it reveals to whom, and how it ended."""
-    from fedtsc_client.wire.connection import connect
 
     found = _find(folder, job)
     say(

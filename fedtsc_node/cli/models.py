@@ -4,17 +4,23 @@ import json
 import os
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import numpy as np
+lazy import pandas as pd
 
 from fedtsc_client.errors import DataError
 from fedtsc_node.cli.common import FILE, MethodName, open_folder, release_option, say
 from fedtsc_node.cli.output import OUTPUT, as_csv, json_option, print_csv, print_json
 from fedtsc_node.cli.reading import DATA, Reader, reads_files, takes
-
-if TYPE_CHECKING:
-    from fedtsc_client.readers import Contents
+lazy from fedtsc_client.data.series import in_channel_order
+lazy from fedtsc_client.estimators.loading import estimator_for, load_model
+lazy from fedtsc_client.methods.recipe import Recipe
+lazy from fedtsc_client.readers import Contents
+lazy from fedtsc_client.storage import write_atomically
+lazy from fedtsc_client.wire.connection import connect
+lazy from fedtsc_node.local.federation import LocalFederation
 
 _model_argument = click.argument("model_file", metavar="MODEL", type=FILE)
 
@@ -26,10 +32,9 @@ def _pairs(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -
 
 
 def _read_unlabelled(
-    model: Any, file: Path, read: Reader, own: "Contents | None", node: Path | None, dataset: str | None
+    model: Any, file: Path, read: Reader, own: Contents | None, node: Path | None, dataset: str | None
 ) -> Any:
     """Read as P0's labelled series were, from a file or on its node, and with its channels in their order."""
-    from fedtsc_client.data.series import in_channel_order
 
     if own:
         length, names, rate, description = own.X.shape[2], own.channels, own.rate, own.description
@@ -47,9 +52,6 @@ def _read_unlabelled(
 
 
 def _write_transduction(model: Any, path: Path) -> None:
-    import pandas as pd
-
-    from fedtsc_client.storage import write_atomically
 
     columns = {"label": model.transduction_, "by the joint model": model.transduced_}
     write_atomically(path, as_csv(pd.DataFrame(columns).rename_axis("series").reset_index()).encode())
@@ -105,10 +107,6 @@ def fit(
     read: Reader,
 ) -> None:
     """Train on files or a folder with the partners. With no FILE, your node's registered data set is used."""
-    from fedtsc_client.estimators.loading import estimator_for
-    from fedtsc_client.methods.recipe import Recipe
-    from fedtsc_client.wire.connection import connect
-    from fedtsc_node.local.federation import LocalFederation
 
     if (node and partner_files) or not (node or files):
         raise click.UsageError("give either --node, or a FILE and any --partner files")
@@ -188,10 +186,6 @@ def fit(
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Draws the same series each time.")
 def sample(model_file: Path, count: int, seed: int | None) -> None:
     """Print new series from a generator, as CSV with one moment a row."""
-    import numpy as np
-    import pandas as pd
-
-    from fedtsc_client.estimators.loading import load_model
 
     model = load_model(model_file)
     if not hasattr(model, "sample"):
@@ -221,7 +215,6 @@ def evaluate(
 
     Other models print figures of their own.
     """
-    from fedtsc_client.estimators.loading import load_model
 
     model = load_model(model_file)
     test = read.for_model(model, files, labelled=True)
@@ -253,8 +246,6 @@ def explain(
     model_file: Path, file: Path | None, row: int, top: int, plot: Path | None, as_json: bool, read: Reader
 ) -> None:
     """Show why one series of FILE gets its label or, with no FILE, what the model looks for."""
-    from fedtsc_client.estimators.loading import load_model
-    from fedtsc_client.storage import write_atomically
 
     model = load_model(model_file)
     if file:

@@ -3,9 +3,15 @@
 from pathlib import Path
 
 import click
+lazy from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from fedtsc_node.cli.common import FILE, MethodName, folder_argument, open_folder, say
 from fedtsc_node.policy.limits import DEFAULT_MEMORY_GB
+lazy from fedtsc_client.wire.connection import connect
+lazy from fedtsc_node.cli.preflight import check_node
+lazy from fedtsc_node.daemon import serving as daemon
+lazy from fedtsc_node.store.folder import CARD, NodeFolder
+lazy from fedtsc_node.store.identity import Card
 
 
 @click.group()
@@ -27,7 +33,6 @@ def node() -> None:
 )
 def init(folder: Path, name: str, address: str | None, listen: str | None, memory_gb: float) -> None:
     """Make the node's keys and its public card."""
-    from fedtsc_node.store.folder import NodeFolder
 
     NodeFolder.create(folder, name, listen or address or "127.0.0.1:0", address or "", memory_gb)
     _show_card(folder, "")
@@ -42,7 +47,6 @@ def renew(folder: Path) -> None:
 
 
 def _show_card(folder: Path, how: str) -> None:
-    from fedtsc_node.store.folder import CARD
 
     say(
         f"Send {folder / CARD} to the other parties{how}. "
@@ -54,7 +58,6 @@ def _show_card(folder: Path, how: str) -> None:
 @folder_argument
 def serve(folder: Path) -> None:
     """Run the daemon until SIGTERM or Ctrl-C."""
-    from fedtsc_node.daemon import serving as daemon
 
     own = open_folder(folder)
     daemon.serve(own, lambda address: say(f"{own.name} is serving on {address}"))
@@ -74,7 +77,6 @@ def serve(folder: Path) -> None:
 )
 def check(folder: Path, dataset: str, method: str) -> None:
     """Test the folder, certificates, links, versions, permissions and schemas."""
-    from fedtsc_node.cli.preflight import check_node
 
     problems = 0
     for subject, problem in check_node(open_folder(folder), dataset, method):
@@ -87,9 +89,6 @@ def check(folder: Path, dataset: str, method: str) -> None:
 @folder_argument
 def health(folder: Path) -> None:
     """Ask the daemon's standard gRPC health service."""
-    from grpc_health.v1 import health_pb2, health_pb2_grpc
-
-    from fedtsc_client.wire.connection import connect
 
     with connect(folder).channel() as channel:
         answer = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=10)
@@ -107,7 +106,6 @@ def peers() -> None:
 @click.option("--renewed", is_flag=True, help="Replace a known party's certificate, keeping its permissions.")
 def add(folder: Path, card: Path, renewed: bool) -> None:
     """Trust the party on a card."""
-    from fedtsc_node.store.identity import Card
 
     peer = Card.read(card)
     open_folder(folder).add_peer(peer, renewed)

@@ -4,18 +4,21 @@ import gzip
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import pandas as pd
 
 from fedtsc_node.cli.common import FILE
 from fedtsc_node.cli.output import json_option, print_csv, print_json
 from fedtsc_node.cli.reading import Reader, in_model_s_order, reads_files, takes
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from fedtsc_client.readers.contents import Contents
+lazy from fedtsc_client.data.series import Input
+lazy from fedtsc_client.estimators.loading import load_model
+lazy from fedtsc_client.readers.contents import Contents
+lazy from fedtsc_client.readers.files import TEXT_SUFFIXES, suffix_of
+lazy from fedtsc_client.readers.options import Options
+lazy from fedtsc_client.readers.streams import read_stream
+lazy from fedtsc_client.reporting.alarms import Alarm, alarms_in
 
 # A recording in a larger text file is read piece by piece.
 _LARGE_FILE = 1 << 25
@@ -43,10 +46,6 @@ def predict(
 
     FILE need have no labels. It may be a folder, or - to score a stream as it arrives.
     """
-    import pandas as pd
-
-    from fedtsc_client.estimators.loading import load_model
-    from fedtsc_client.reporting.alarms import Alarm, alarms_in
 
     if Path("-") in files and (files[1:] or as_json):
         raise click.UsageError("a stream is scored by itself, and as CSV")
@@ -69,11 +68,7 @@ def predict(
         print_csv(table, header=not index)
 
 
-def _batches(model: Any, files: tuple[Path, ...], read: Reader) -> "Iterator[Contents]":
-    from fedtsc_client.data.series import Input
-    from fedtsc_client.readers.files import TEXT_SUFFIXES, suffix_of
-    from fedtsc_client.readers.options import Options
-    from fedtsc_client.readers.streams import read_stream
+def _batches(model: Any, files: tuple[Path, ...], read: Reader) -> Iterator[Contents]:
 
     path, options = files[0], Options(**read.options_for(model, labelled=False))
     layout = options.layout or (options.remembered or {}).get("layout")
@@ -97,11 +92,11 @@ def _batches(model: Any, files: tuple[Path, ...], read: Reader) -> "Iterator[Con
             yield in_model_s_order(model, batch, name)
 
 
-def _places(found: "Contents", *names: str) -> dict[str, Any]:
+def _places(found: Contents, *names: str) -> dict[str, Any]:
     return dict(zip(names, found.places or (), strict=False))
 
 
-def _predictions(presenter: Any, batches: "Iterator[Contents]") -> "Iterator[pd.DataFrame]":
+def _predictions(presenter: Any, batches: Iterator[Contents]) -> Iterator[pd.DataFrame]:
     done = 0
     for batch in batches:
         table = presenter.predictions(batch.X)
@@ -112,8 +107,7 @@ def _predictions(presenter: Any, batches: "Iterator[Contents]") -> "Iterator[pd.
         yield table
 
 
-def _flagged(presenter: Any, batch: "Contents", normal: str | None) -> "pd.DataFrame":
-    import pandas as pd
+def _flagged(presenter: Any, batch: Contents, normal: str | None) -> pd.DataFrame:
 
     labels, strengths = presenter.flags(batch.X, normal)
     table = pd.DataFrame(_places(batch, "id", "start", "end", "follows"))

@@ -13,6 +13,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.store.identity import Card, days_left
+lazy from fedtsc_client.estimators.loading import estimator_for
 
 _WARNING_DAYS = 30
 _LEAST_FREE_BYTES = 100e6
@@ -91,8 +92,6 @@ def _certificate(card: Card) -> Finding:
 
 def _usual(name: str) -> pb.Method:
     if name in COMPANIONS:
-        from fedtsc_client.estimators.loading import estimator_for
-
         return estimator_for(name).method()
     method = FAMILIES[name].usual()
     method.linear.CopyFrom(linear.parameters())

@@ -4,14 +4,15 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from fedtsc_node.cli.common import with_options
-
-if TYPE_CHECKING:
-    from fedtsc_client.readers.contents import Contents
+lazy from fedtsc_client.data.series import Input, in_channel_order
+lazy from fedtsc_client.methods.recipe import Recipe
+lazy from fedtsc_client.readers import read_file
+lazy from fedtsc_client.readers.contents import Contents
 
 # A file, or a folder of them.
 DATA = click.Path(exists=True, path_type=Path)
@@ -74,15 +75,11 @@ class Reader:
 
     given: dict[str, Any]
 
-    def __call__(self, path: Path | Sequence[Path], **defaults: Any) -> "Contents":
-        from fedtsc_client.readers import read_file
+    def __call__(self, path: Path | Sequence[Path], **defaults: Any) -> Contents:
 
         return read_file(path, **defaults | self.given)
 
-    def to_train(
-        self, model: Any, path: Path | Sequence[Path], labelled: bool, **defaults: Any
-    ) -> "Contents":
-        from fedtsc_client.data.series import Input
+    def to_train(self, model: Any, path: Path | Sequence[Path], labelled: bool, **defaults: Any) -> Contents:
 
         found = self(path, **_for_input(model, labelled) | defaults)
         return found if takes(model) == Input.LABELLED else replace(found, y=None)
@@ -96,7 +93,7 @@ class Reader:
             | self.given
         )
 
-    def for_model(self, model: Any, path: Path | Sequence[Path], labelled: bool) -> "Contents":
+    def for_model(self, model: Any, path: Path | Sequence[Path], labelled: bool) -> Contents:
         found = self.to_train(model, path, labelled, **self.options_for(model, labelled))
         for note in found.notes:
             if note.startswith("Resampled"):
@@ -105,13 +102,11 @@ class Reader:
 
 
 def takes(model: Any) -> Any:
-    from fedtsc_client.methods.recipe import Recipe
 
     return Recipe(model.method()).takes
 
 
-def in_model_s_order(model: Any, found: "Contents", source: str) -> "Contents":
-    from fedtsc_client.data.series import in_channel_order
+def in_model_s_order(model: Any, found: Contents, source: str) -> Contents:
 
     names = model.schema_.given_names
     return replace(
@@ -120,7 +115,6 @@ def in_model_s_order(model: Any, found: "Contents", source: str) -> "Contents":
 
 
 def _for_input(model: Any, labelled: bool) -> dict[str, Any]:
-    from fedtsc_client.data.series import Input
 
     kind = takes(model)
     return {

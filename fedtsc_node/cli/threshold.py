@@ -9,6 +9,7 @@ import click
 from fedtsc_client.errors import DataError
 from fedtsc_node.cli.common import FILE, say
 from fedtsc_node.cli.reading import DATA, Reader, reads_files
+lazy from fedtsc_client.estimators.loading import load_model
 
 
 @click.command()
@@ -35,7 +36,6 @@ def threshold(
     read: Reader,
 ) -> None:
     """Choose when a classifier gives one class, on a labelled FILE that it was not trained on."""
-    from fedtsc_client.estimators.loading import load_model
 
     given = (file is not None, wanted is not None, (recall is not None) + (false_alarms is not None))
     if given != ((0, 0, 0) if clear else (1, 1, 1)):

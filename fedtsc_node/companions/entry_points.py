@@ -2,27 +2,24 @@
 
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.protocols.session import Session
+lazy from fedtsc_node.companions import anomalies, markov, multiview, timegan
 
 
 def train_multiview(session: Session) -> pb.FitResult:
-    from fedtsc_node.companions import multiview
 
     return multiview.train(session)
 
 
 def train_detector(session: Session) -> pb.FitResult:
-    from fedtsc_node.companions import anomalies
 
     return anomalies.train(session)
 
 
 def train_generator(session: Session) -> pb.FitResult:
-    from fedtsc_node.companions import timegan
 
     return timegan.train(session)
 
 
 def train_mixture(session: Session) -> pb.FitResult:
-    from fedtsc_node.companions import markov
 
     return markov.train(session)

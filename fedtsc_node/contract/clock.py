@@ -32,10 +32,10 @@ class Work:
     rounds: float = 0
     ots: float = 0
 
-    def __add__(self, other: "Work") -> "Work":
+    def __add__(self, other: Work) -> Work:
         return Work(self.rounds + other.rounds, self.ots + other.ots)
 
-    def __mul__(self, factor: float) -> "Work":
+    def __mul__(self, factor: float) -> Work:
         return Work(self.rounds * factor, self.ots * factor)
 
 

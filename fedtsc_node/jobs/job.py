@@ -41,7 +41,7 @@ log = logging.getLogger("fedtsc")
 
 
 class Job:
-    def __init__(self, node: "Node[Job]", offer: pb.Offer, initiator: Link | None = None) -> None:
+    def __init__(self, node: Node[Job], offer: pb.Offer, initiator: Link | None = None) -> None:
         """`initiator` is the link that the offer came on, or None on P0."""
         self.node, self.folder, self.offer = node, node.folder, offer
         self.id = offer.job_id[:32].hex()

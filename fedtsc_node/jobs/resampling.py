@@ -4,6 +4,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+lazy from scipy.signal import resample_poly
 
 from fedtsc_client.data.rates import TOLERANCE, rates_differ
 from fedtsc_client.data.series import completed
@@ -46,7 +47,6 @@ def resampled(series: np.ndarray, ratio: float, length: int | None = None) -> np
 
     A new sample is a gap if all the old ones that it stands for are.
     """
-    from scipy.signal import resample_poly
 
     larger = max(ratio, 1 / ratio)
     terms = Fraction(larger).limit_denominator(int(_LARGEST_TERM / larger)).as_integer_ratio()

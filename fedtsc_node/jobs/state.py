@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from fedtsc_client.errors import FedTSCError, JobError, RefusedError
 from fedtsc_node.policy.limits import MOST_CALLS_FROM_ONE_PEER, MOST_RUNNING_JOBS
@@ -19,10 +19,7 @@ class RunningJob(Protocol):
     def abort(self, error: FedTSCError) -> None: ...
 
 
-J = TypeVar("J", bound=RunningJob)
-
-
-class Node(Generic[J]):
+class Node[J: RunningJob]:
     def __init__(self, folder: NodeFolder) -> None:
         self.folder, self.name = folder, folder.name
         self.jobs: dict[str, J] = {}

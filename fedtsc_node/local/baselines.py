@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import clone
 
 from fedtsc_client.data.groups import dealt_by_group
 from fedtsc_client.methods.release import Release
@@ -40,7 +41,6 @@ def train_each_way(
     labels: int | None = None,
 ) -> dict[str, Any]:
     """A fitted copy of the estimator for each of `ways`."""
-    from sklearn.base import clone
 
     models = {}
     for way in ways:

@@ -29,6 +29,7 @@ from fedtsc_node.policy.limits import DEFAULT_MIN_CLASS_SIZE, MOST_LABELS, MOST_
 from fedtsc_node.policy.terms import Terms
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.store.identity import check_name
+lazy from fedtsc_client.estimators.loading import load_model
 
 Data = tuple[Any, ...] | Contents | Events
 
@@ -143,7 +144,6 @@ class LocalFederation(Connection):
 
     def model_of(self, partner: str, job_id: str) -> Any:
         """A partner's own model from a job, whose id is `model.report_.job_id`. It waits for the training."""
-        from fedtsc_client.estimators.loading import load_model
 
         if partner not in self.pids:
             raise DataError(f"{partner!r} is not one of the parties {list(self.pids)}")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from fedtsc_node.crypto.ferret import RandomOTs, SilentOT
 from fedtsc_node.crypto.generator import SEED_BYTES, Generator
 from fedtsc_node.mpc.ledger import Ledger
 from fedtsc_node.transport.link import Link
-
-T = TypeVar("T")
 
 
 class Peer:
@@ -55,25 +53,25 @@ class Group:
         """Whether this is party 0, which adds public values to its share."""
         return self.me == 0
 
-    def pair(self, other: int) -> "Group":
+    def pair(self, other: int) -> Group:
         """This party and one other, for values that depend on nobody else's data."""
         me = int(self.me > other)
         return Group(me, {1 - me: self.peers[other]}, self.ledger)
 
-    def among(self, members: Sequence[int]) -> "Group":
+    def among(self, members: Sequence[int]) -> Group:
         """Some of the parties, this one among them, numbered anew in the same order."""
         peers = {place: self.peers[old] for place, old in enumerate(members) if old != self.me}
         return Group(members.index(self.me), peers, self.ledger)
 
-    def alone(self) -> "Group":
+    def alone(self) -> Group:
         """This party by itself, for values that depend on its own data only."""
         return Group(0, {}, self.ledger)
 
-    def each_peer(self, work: Callable[[int], T]) -> dict[int, T]:
+    def each_peer[T](self, work: Callable[[int], T]) -> dict[int, T]:
         """Run `work` for every peer at once. Each call may use only that peer's link."""
         return _on_each_link({index: peer.link for index, peer in self.peers.items()}, work)
 
-    def with_p0(self, work: Callable[["Group", int], T]) -> dict[int, T]:
+    def with_p0[T](self, work: Callable[[Group, int], T]) -> dict[int, T]:
         """Run `work(pair, partner)` in each pair of P0 and a partner that this party belongs to."""
         if self.leads:
             return self.each_peer(lambda partner: work(self.pair(partner), partner))
@@ -84,7 +82,7 @@ class Group:
         return {index: peer.ot.take(shape, bits) for index, peer in self.peers.items()}
 
 
-def _on_each_link(links: Mapping[int, Link], work: Callable[[int], T]) -> dict[int, T]:
+def _on_each_link[T](links: Mapping[int, Link], work: Callable[[int], T]) -> dict[int, T]:
     if len(links) < 2:
         return {index: work(index) for index in links}
     errors: list[BaseException] = []

@@ -38,16 +38,14 @@ class SplitMatrix:
     entry_bits: int
 
     @classmethod
-    def of(cls, x: Shared) -> "SplitMatrix":
+    def of(cls, x: Shared) -> SplitMatrix:
         rows, columns = x.shape
         return cls(
             x.group, (rows, columns), x.share, [(slice(0, rows), slice(0, columns))] * x.group.size, x.bits
         )
 
     @classmethod
-    def by_rows(
-        cls, group: Group, block: np.ndarray, rows: Sequence[slice], entry_bits: int
-    ) -> "SplitMatrix":
+    def by_rows(cls, group: Group, block: np.ndarray, rows: Sequence[slice], entry_bits: int) -> SplitMatrix:
         shape = (max(span.stop for span in rows), block.shape[1])
         return cls(
             group,
@@ -60,21 +58,21 @@ class SplitMatrix:
     @classmethod
     def private(
         cls, group: Group, owner: int, matrix: np.ndarray, shape: tuple[int, int], entry_bits: int
-    ) -> "SplitMatrix":
+    ) -> SplitMatrix:
         """A matrix that only `owner` knows. What the others pass is ignored."""
         return cls.held_by(group, [owner], matrix, shape, entry_bits)
 
     @classmethod
     def held_by(
         cls, group: Group, holders: Container[int], block: np.ndarray, shape: tuple[int, int], entry_bits: int
-    ) -> "SplitMatrix":
+    ) -> SplitMatrix:
         """The sum of some parties' whole blocks. What the others pass is ignored."""
         whole, nothing = (slice(0, shape[0]), slice(0, shape[1])), (slice(0, 0), slice(0, 0))
         places = [whole if party in holders else nothing for party in range(group.size)]
         return cls(group, shape, to_ring(block if group.me in holders else block[:0, :0]), places, entry_bits)
 
     @property
-    def T(self) -> "SplitMatrix":
+    def T(self) -> SplitMatrix:
         places = [(columns, rows) for rows, columns in self.places]
         return replace(self, shape=self.shape[::-1], block=np.ascontiguousarray(self.block.T), places=places)
 
@@ -151,7 +149,7 @@ class JoinedMatrix:
         return (rows, joined) if self.side_by_side else (joined, columns)
 
     @cached_property
-    def T(self) -> "JoinedMatrix":
+    def T(self) -> JoinedMatrix:
         return JoinedMatrix([part.T for part in self.parts], not self.side_by_side)
 
     def own_share_of(self, rows: slice) -> np.ndarray:

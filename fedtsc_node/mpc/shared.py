@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -65,10 +65,10 @@ class SharedArray:
 class SharedBits(SharedArray):
     """XOR shares of bits, one to a byte."""
 
-    def __xor__(self, other: "SharedBits") -> "SharedBits":
+    def __xor__(self, other: SharedBits) -> SharedBits:
         return SharedBits(self.group, self.share ^ other.share)
 
-    def __invert__(self) -> "SharedBits":
+    def __invert__(self) -> SharedBits:
         return SharedBits(self.group, self.share ^ np.uint8(self.group.leads))
 
 
@@ -79,69 +79,67 @@ class Shared(SharedArray):
     bits: int
 
     @classmethod
-    def sum_of(cls, group: Group, own: Public, bits: int) -> "Shared":
+    def sum_of(cls, group: Group, own: Public, bits: int) -> Shared:
         """The sum of every party's private array."""
         return cls(group, np.atleast_1d(to_ring(own)), bits)
 
     @classmethod
-    def public(cls, group: Group, values: Public, bits: int) -> "Shared":
+    def public(cls, group: Group, values: Public, bits: int) -> Shared:
         return cls.sum_of(group, to_ring(values) * np.uint64(group.leads), bits)
 
-    def __add__(self, other: "Shared | Public") -> "Shared":
+    def __add__(self, other: Shared | Public) -> Shared:
         return self._combine(np.add, other)
 
     __radd__ = __add__
 
-    def __sub__(self, other: "Shared | Public") -> "Shared":
+    def __sub__(self, other: Shared | Public) -> Shared:
         return self._combine(np.subtract, other)
 
-    def __rsub__(self, other: Public) -> "Shared":
+    def __rsub__(self, other: Public) -> Shared:
         return -self + other
 
-    def __neg__(self) -> "Shared":
+    def __neg__(self) -> Shared:
         return self.map(np.negative)
 
-    def __mul__(self, factor: Public) -> "Shared":
+    def __mul__(self, factor: Public) -> Shared:
         return Shared(self.group, self.share * to_ring(factor), self.bits)
 
     __rmul__ = __mul__
 
-    def sum(self, axis: int, keepdims: bool = False) -> "Shared":
-        return self.map(lambda share: np.atleast_1d(share.sum(axis, keepdims=keepdims)))
+    def sum(self, axis: int, keepdims: bool = False) -> Shared:
+        total = self.share.sum(axis, keepdims=True)
+        return replace(self, share=total if keepdims else np.atleast_1d(total.squeeze(axis)))
 
-    def narrow(self, bits: int) -> "Shared":
+    def narrow(self, bits: int) -> Shared:
         if bits > self.bits:
             raise ValueError("a wider ring needs `widen`")
         return Shared(self.group, self.share, bits)
 
-    def drop(self, count: int) -> "Shared":
+    def drop(self, count: int) -> Shared:
         """Divide by 2^count in a ring that is `count` bits smaller. Errs by up to half a unit a party."""
         rounded = (self.share + to_ring((1 << count) >> 1)) >> np.uint64(count)
         return Shared(self.group, rounded, self.bits - count)
 
-    def _combine(self, operation: np.ufunc, other: "Shared | Public") -> "Shared":
+    def _combine(self, operation: np.ufunc, other: Shared | Public) -> Shared:
         if not isinstance(other, Shared):
             other = Shared.public(self.group, other, self.bits)
         return Shared(self.group, operation(self.share, other.share), min(self.bits, other.bits))
 
 
-S = TypeVar("S", bound=SharedArray)
-
-
-def concatenate(arrays: Sequence[S], axis: int = 0) -> S:
+def concatenate[S: SharedArray](arrays: Sequence[S], axis: int = 0) -> S:
     return _narrowest(arrays).map(lambda _: np.concatenate([array.share for array in arrays], axis))
 
 
-def stack(arrays: Sequence[S]) -> S:
+def stack[S: SharedArray](arrays: Sequence[S]) -> S:
     return _narrowest(arrays).map(lambda _: np.stack(np.broadcast_arrays(*(a.share for a in arrays))))
 
 
-def interleave(first: S, second: S) -> S:
+def interleave[S: SharedArray](first: S, second: S) -> S:
     """Rows of two matrices in turn."""
     return concatenate([first, second], axis=1).reshape(-1, first.shape[1])
 
 
-def _narrowest(arrays: Sequence[S]) -> S:
+def _narrowest[S: SharedArray](arrays: Sequence[S]) -> S:
     return min(arrays, key=lambda array: array.bits if isinstance(array, Shared) else 1)
 
 

@@ -66,12 +66,12 @@ class Session:
         self.public_rng = np.random.RandomState(np.random.PCG64(job.offer.public_seed))
         self.private_rng, self._private_seed = np.random.default_rng(private_seed), private_seed
 
-    def among(self, members: list[int]) -> "Session":
+    def among(self, members: list[int]) -> Session:
         """The same job from its start, for some of its parties. This one is among them."""
         job = pb.Job(offer=self.sizes.job.offer, parties=[self.sizes.job.parties[at] for at in members])
         return self.anew(job, self.group.among(members))
 
-    def anew(self, job: pb.Job, group: Group) -> "Session":
+    def anew(self, job: pb.Job, group: Group) -> Session:
         """With this party's data as it was given."""
         return Session(
             group, job, self.data, self.progress, self._private_seed, self.started, self.least_class

@@ -113,7 +113,7 @@ class Datasets:
             return LabelledSeries.decode(
                 pb.LabelledSeries.FromString(unsealed(path.read_bytes())), self._owner
             )
-        except (ValueError, DecodeError, FileNotFoundError):
+        except ValueError, DecodeError, FileNotFoundError:
             raise SetupError(
                 f"{self._owner}'s data set {name!r} is damaged; its operator can mend it with: fedtsc "
                 f"data add NODE {name} FILE --replace"
@@ -143,7 +143,7 @@ class Datasets:
         path = self._folder(name) / _TERMS
         try:
             return Terms(**json.loads(path.read_bytes()))
-        except (ValueError, TypeError, FileNotFoundError):
+        except ValueError, TypeError, FileNotFoundError:
             raise SetupError(
                 f"the terms of {self._owner}'s data set {name!r} are damaged; its operator can restore "
                 f"{_TERMS}, or run `fedtsc data remove` and add the set again"

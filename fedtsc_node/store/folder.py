@@ -121,7 +121,7 @@ class NodeFolder:
                 != x509.load_pem_x509_certificate(pair.certificate).public_key()
             ):
                 raise ValueError
-        except (ValueError, FileNotFoundError):
+        except ValueError, FileNotFoundError:
             raise SetupError(
                 f"{self.name}'s {key_file} or {certificate_file} is damaged; restore them, or run: "
                 "fedtsc node renew"

@@ -37,7 +37,7 @@ class Learner:
         self.questions = Questions(session, families, own_features, completed(unlabelled, scales.centres))
 
     @classmethod
-    def on_partner(cls, joint: Session, unlabelled: np.ndarray | None) -> "Learner | None":
+    def on_partner(cls, joint: Session, unlabelled: np.ndarray | None) -> Learner | None:
         """In the partner's own units, so that its model holds nothing of the others' but labels."""
         session = joint.anew(joint.sizes.job, joint.group)
         # Series of a class that nobody declared are of none of the model's.

@@ -64,7 +64,7 @@ class Tunnel:
             # Only the link's reader brings bytes, so only it delivers.
             if ciphertext:
                 self._deliver_frames()
-        except (ssl.SSLError, DecodeError):
+        except ssl.SSLError, DecodeError:
             self._link.fail(JobError(f"the TLS session with {self._link.peer}, relayed by P0, is not valid"))
 
     def drain(self) -> None:

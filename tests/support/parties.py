@@ -81,7 +81,10 @@ class Parties:
     def run_job(self, protocol, shares, method=None, seed=0, labels=0, unlabelled=0):
         """Each party's result of `protocol(session)`, where party i holds the (X, y) of shares[i]."""
         data = [LabelledSeries.check(X, y, name) for (X, y), name in zip(shares, self.names, strict=True)]
-        job = pb.Job(offer=pb.Offer(method=method, public_seed=seed), parties=map(declare, self.names, data))
+        job = pb.Job(
+            offer=pb.Offer(method=method, public_seed=seed),
+            parties=map(declare, self.names, data, strict=True),
+        )
         job.parties[-1].most_labels, job.parties[0].unlabelled = labels, unlabelled
         return self.run(lambda group: protocol(Session(group, job, data[group.me], lambda *_: None, seed)))
 

@@ -1,7 +1,7 @@
 """The anomaly detector."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin
@@ -12,10 +12,10 @@ from fedtsc_client.methods.companions import anomaly
 from fedtsc_client.models.levels import Levels
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
-
-if TYPE_CHECKING:
-    from fedtsc_client.explaining.anomaly import AnomalyExplanation
-    from fedtsc_client.reporting.presenter import Presenter
+lazy from fedtsc_client.explaining.anomaly import AnomalyExplanation
+lazy from fedtsc_client.models.networks.autoencoder import REACH, Autoencoder, channel_scores, sample_scores
+lazy from fedtsc_client.reporting.companions import DetectorPresenter
+lazy from fedtsc_client.reporting.presenter import Presenter
 
 
 class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
@@ -95,16 +95,14 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
         self.offset_ = -float(np.percentile(-self.score_samples(X), percentile))
         return self
 
-    def explain(self, x: Any = None) -> "AnomalyExplanation":
+    def explain(self, x: Any = None) -> AnomalyExplanation:
         """Each channel's and each sample's part in one series' score."""
-        from fedtsc_client.explaining.anomaly import AnomalyExplanation
 
         series = self._one_series(x)
         parts = self._scores(series, by_sample=True)[0]
         return AnomalyExplanation(-self.offset_, parts, self._completed(series)[0], self.channel_names_)
 
-    def presenter(self) -> "Presenter":
-        from fedtsc_client.reporting.companions import DetectorPresenter
+    def presenter(self) -> Presenter:
 
         return DetectorPresenter(self)
 
@@ -117,7 +115,6 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
         return pb.Method(autoencoder=parameters, rounds=self._rounds())
 
     def _build(self, result: pb.FitResult) -> Any:
-        from fedtsc_client.models.networks.autoencoder import Autoencoder
 
         method = result.job.offer.method
         return Autoencoder(
@@ -139,7 +136,6 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
         return result
 
     def _scores(self, series: np.ndarray, by_sample: bool) -> np.ndarray:
-        from fedtsc_client.models.networks.autoencoder import REACH, channel_scores, sample_scores
 
         scores = sample_scores if by_sample else channel_scores
         return scores(self.network_, self._levels, self._scaled(series, REACH))

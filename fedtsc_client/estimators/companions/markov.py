@@ -1,7 +1,7 @@
 """The mixture of Markov chains."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -16,10 +16,9 @@ from fedtsc_client.methods.floors import Floor
 from fedtsc_client.models.mixture import Mixture
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
-
-if TYPE_CHECKING:
-    from fedtsc_client.explaining.decomposition import Decomposition
-    from fedtsc_client.reporting.presenter import Presenter
+lazy from fedtsc_client.explaining.decomposition import Decomposition
+lazy from fedtsc_client.reporting.companions import MixturePresenter
+lazy from fedtsc_client.reporting.presenter import Presenter
 
 
 class FedMarkovMixture(FederatedEstimator):
@@ -67,16 +66,15 @@ class FedMarkovMixture(FederatedEstimator):
     ) -> None:
         self._store(locals())
 
-    def decompose(self, sequence: Any) -> "Decomposition":
+    def decompose(self, sequence: Any) -> Decomposition:
         """Split one sequence into its threads. Needs no node."""
-        from fedtsc_client.explaining.decomposition import Decomposition
 
         log = Events(sequence)
         if len(log) > 1:
             raise DataError(f"decompose takes one sequence, not {len(log)}")
         return Decomposition(log.sequences[0], self.as_states(log)[0], self.states_, self.labels_)
 
-    def explain(self, x: Any = None) -> "Decomposition":
+    def explain(self, x: Any = None) -> Decomposition:
         """The same as `decompose`."""
         return self.decompose(x)
 
@@ -94,8 +92,7 @@ class FedMarkovMixture(FederatedEstimator):
         places = places_among(own, self._states)
         return [places[codes] for codes in sequences]
 
-    def presenter(self) -> "Presenter":
-        from fedtsc_client.reporting.companions import MixturePresenter
+    def presenter(self) -> Presenter:
 
         return MixturePresenter(self)
 

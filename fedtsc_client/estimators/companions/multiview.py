@@ -1,6 +1,6 @@
 """The multi-view classifier."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from fedtsc_client.estimators.companions.neural import NeuralEstimator
 from fedtsc_client.methods.companions import multiview
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
-
-if TYPE_CHECKING:
-    from fedtsc_client.explaining.grad_cam import GradCam
+lazy from fedtsc_client.explaining.grad_cam import GradCam
+lazy from fedtsc_client.models.networks import apply
+lazy from fedtsc_client.models.networks.multiview import REACH, MultiViewNetwork
 
 
 class FedMultiViewClassifier(FederatedClassifier, NeuralEstimator):
@@ -62,10 +62,8 @@ class FedMultiViewClassifier(FederatedClassifier, NeuralEstimator):
     ) -> None:
         self._store(locals())
 
-    def explain(self, x: Any = None, label: Any = None) -> "GradCam":
+    def explain(self, x: Any = None, label: Any = None) -> GradCam:
         """Grad-CAM over time and over frequency, for one series' predicted label or for `label`."""
-        from fedtsc_client.explaining.grad_cam import GradCam
-        from fedtsc_client.models.networks.multiview import REACH
 
         series = self._one_series(x)
         probabilities = self._probabilities(series)[0]
@@ -89,14 +87,11 @@ class FedMultiViewClassifier(FederatedClassifier, NeuralEstimator):
         return pb.Method(multiview=parameters, rounds=self._rounds())
 
     def _build(self, result: pb.FitResult) -> Any:
-        from fedtsc_client.models.networks.multiview import MultiViewNetwork
 
         method = result.job.offer.method
         return MultiViewNetwork(self.n_channels_, len(result.classes), method.rounds.width, method.multiview)
 
     def _probabilities(self, series: np.ndarray) -> np.ndarray:
-        from fedtsc_client.models.networks import apply
-        from fedtsc_client.models.networks.multiview import REACH
 
         shares = np.exp(apply(lambda block: self.network_(block).own, self._scaled(series, REACH)))
         return shares / shares.sum(axis=1, keepdims=True)

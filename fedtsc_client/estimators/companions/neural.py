@@ -12,6 +12,7 @@ from fedtsc_client.methods.recipe import NEEDS_TORCH, Recipe
 from fedtsc_client.models.features.scaling import scaled_channels
 from fedtsc_client.models.weights import Weights
 from fedtsc_client.wire import fedtsc_pb2 as pb
+lazy from fedtsc_client.models.networks import restored
 
 
 class NeuralEstimator(FederatedEstimator):
@@ -27,7 +28,6 @@ class NeuralEstimator(FederatedEstimator):
     def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:
         if Recipe(result.job.offer.method).lacks_torch:
             raise SetupError(f"this Python {NEEDS_TORCH}")
-        from fedtsc_client.models.networks import restored
 
         super().adopt(result)
         self._weights = Weights.decode(result.head)

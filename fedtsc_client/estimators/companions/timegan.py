@@ -1,6 +1,6 @@
 """The generator of series."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin_min
@@ -12,9 +12,10 @@ from fedtsc_client.data.series import MOST_DATA_BYTES
 from fedtsc_client.estimators.companions.neural import NeuralEstimator
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
-
-if TYPE_CHECKING:
-    from fedtsc_client.reporting.presenter import Presenter
+lazy from fedtsc_client.models.networks import apply
+lazy from fedtsc_client.models.networks.timegan import TimeGAN, in_original_units
+lazy from fedtsc_client.reporting.companions import GeneratorPresenter
+lazy from fedtsc_client.reporting.presenter import Presenter
 
 _SAMPLES_AT_ONCE = 1 << 16
 
@@ -55,8 +56,6 @@ class FedTimeGAN(NeuralEstimator):
     def sample(self, n: int = 1, random_state: Any = None) -> np.ndarray:
         """New series of (n, channels, time), in the original units. Needs no node."""
         check_is_fitted(self)
-        from fedtsc_client.models.networks import apply
-        from fedtsc_client.models.networks.timegan import in_original_units
 
         length, rng = self.n_timepoints_, check_random_state(random_state)
         n = whole("n", n, 1, MOST_DATA_BYTES // (8 * self.n_channels_ * length))
@@ -75,8 +74,7 @@ class FedTimeGAN(NeuralEstimator):
         series = self._scaled(self.as_series(X), 2.0**20)
         return series.reshape(len(series), -1)
 
-    def presenter(self) -> "Presenter":
-        from fedtsc_client.reporting.companions import GeneratorPresenter
+    def presenter(self) -> Presenter:
 
         return GeneratorPresenter(self)
 
@@ -84,6 +82,5 @@ class FedTimeGAN(NeuralEstimator):
         return pb.Method(timegan=pb.TimeGanParameters(), rounds=self._rounds())
 
     def _build(self, result: pb.FitResult) -> Any:
-        from fedtsc_client.models.networks.timegan import TimeGAN
 
         return TimeGAN(self.n_channels_, result.job.offer.method.rounds.width)

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+lazy from aeon.transformations.collection.feature_based import Catch22
 
 from fedtsc_client.data.flatness import steadied
 from fedtsc_client.models.features.base import Features, Mark
@@ -239,7 +240,6 @@ def _statistic(
 
 
 def _catch22(pieces: np.ndarray) -> np.ndarray:
-    from aeon.transformations.collection.feature_based import Catch22
 
     flat = np.ascontiguousarray(pieces).reshape(-1, 1, pieces.shape[2])
     # Catch22 means nothing for a flat piece. A stand-in keeps the time taken from showing how many are flat.

@@ -160,5 +160,5 @@ def _even(table: Table, free: list[int]) -> list[int]:
     return free[:1] if steps[0] > 0 and steps[0] != 1 and np.allclose(steps, steps[0], rtol=1e-3) else []
 
 
-def _text(cells: "pd.Series | pd.Index") -> np.ndarray:
+def _text(cells: pd.Series | pd.Index) -> np.ndarray:
     return np.asarray(cells.astype("string").str.strip(), object)

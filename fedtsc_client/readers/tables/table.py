@@ -36,7 +36,7 @@ class Table:
             )
         return found[0]
 
-    def only(self, rows: np.ndarray) -> "Table":
+    def only(self, rows: np.ndarray) -> Table:
         return replace(self, frame=self.frame[rows])
 
     def has(self, name: str) -> bool:

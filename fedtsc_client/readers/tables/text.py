@@ -169,7 +169,7 @@ def _parsed(
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
             frame = parse(io.BytesIO(content))
-    except (pd.errors.DtypeWarning, TypeError):
+    except pd.errors.DtypeWarning, TypeError:
         # A column changed its kind far down the file, and must be of one throughout.
         frame = parse(io.BytesIO(content), low_memory=False)
     frame.index = _lines(preamble, len(frame), line_numbers)
@@ -179,7 +179,7 @@ def _parsed(
     alone = empty[:, 1:].all(axis=1)
     empty[alone, 0] |= frame[0][alone].astype("string").str.isspace().fillna(True).to_numpy(bool)
     keep = ~(alone & empty[:, 0])
-    used = max(np.flatnonzero(~empty.all(axis=0)).max(initial=0) + 1, len(header))
+    used = max(int(np.flatnonzero(~empty.all(axis=0)).max(initial=0)) + 1, len(header))
     if header and used > len(header):
         line = frame.index[~empty[:, len(header) :].all(axis=1)][0]
         raise DataError(f"line {line} has more cells than the header's {len(header)}")

@@ -6,6 +6,8 @@ from collections.abc import Collection
 from itertools import chain
 from typing import Any
 
+lazy from openpyxl import load_workbook
+
 from fedtsc_client.errors import DataError
 from fedtsc_client.readers.options import Options, key_of
 from fedtsc_client.readers.tables.table import NUMBER
@@ -16,7 +18,6 @@ _FEWEST_NUMBERS = 4
 
 
 def sheet_as_text(content: bytes, options: Options, header_keys: Collection[str]) -> bytes:
-    from openpyxl import load_workbook
 
     try:
         values, formulas = (

@@ -35,7 +35,7 @@ class Examples(NamedTuple):
     # Each one's place among the unlabelled series, or MADE_UP.
     origins: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Examples":
+    def take(self, rows: np.ndarray) -> Examples:
         return Examples(*(array[rows] for array in self))
 
 

@@ -56,7 +56,7 @@ class Vetting(NamedTuple):
     # The parties that go on to train, by their numbers.
     kept: list[int]
     # Why each partner is left out: all of them on P0, and on a partner only itself.
-    conflicts: dict[int, "pb.LeftOut.Reason"]
+    conflicts: dict[int, pb.LeftOut.Reason]
     # On a partner whose series are realigned, their own scales.
     realigned_from: Scales | None = None
     # On P0, if it has partners.

@@ -6,9 +6,9 @@ of words that a party has would be a leak.
 
 import math
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from scipy import sparse
 
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.families.words import Variant
@@ -24,9 +24,6 @@ from fedtsc_node.protocols.session import Session
 from fedtsc_node.protocols.statistics.f_statistic import chi_squared_scores, local_moments
 from fedtsc_node.protocols.statistics.quartiles import Scales
 from fedtsc_node.protocols.words import alphabets
-
-if TYPE_CHECKING:
-    from scipy import sparse
 
 # Windows sampled from each series to choose an alphabet, and from all of them at most.
 _SAMPLES_PER_SERIES = 32
@@ -48,7 +45,6 @@ class _QuantileLevels:
 
 def word_features(session: Session, scales: Scales, purpose: Purpose) -> FeatureBlock:
     """The kept words' features in each party's series, and their description, which every party knows."""
-    from scipy import sparse
 
     variant = Variant(session.sizes)
     planned, spectra = plan_windows(session, variant), Spectra(session.series, *scales)
@@ -103,7 +99,7 @@ def plan_windows(session: Session, variant: Variant) -> list[Window]:
     return windows
 
 
-def choose_words(session: Session, counts: "sparse.csc_array") -> np.ndarray:
+def choose_words(session: Session, counts: sparse.csc_array) -> np.ndarray:
     """The words in enough pooled series and, if those could pass the cap, the best of them by chi-squared."""
     group, parameters = session.group, session.method.words
     support = Shared.sum_of(
@@ -116,9 +112,8 @@ def choose_words(session: Session, counts: "sparse.csc_array") -> np.ndarray:
     return reveal(kept, Disclosure.KEPT_WORDS)
 
 
-def _support(session: Session, counts: "sparse.csc_array") -> np.ndarray:
+def _support(session: Session, counts: sparse.csc_array) -> np.ndarray:
     """How many of this party's series have each word. With partners, a group counts once."""
-    from scipy import sparse
 
     groups = session.data.groups
     if groups is not None and session.group.peers:

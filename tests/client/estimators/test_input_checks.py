@@ -97,6 +97,12 @@ def test_training_data_with_no_signal_gets_a_warning(federation, X, state):
         FedWeaselClassifier(federation, partners=[], n_windows=2, n_steps=2).fit(X, [0, 1] * 4)
 
 
+def test_flat_series_are_named_when_they_leave_no_word(federation):
+    model = FedWeaselClassifier(federation, partners=[], min_support=9)
+    with pytest.warns(InputWarning, match="are all flat"), pytest.raises(DataError, match="no word occurs"):
+        model.fit(np.arange(8.0)[:, None] * np.ones(20), [0, 1] * 4)
+
+
 @pytest.mark.parametrize("level", [20.1, np.float32(20.1), 0.0, -1e9 / 3])
 def test_a_flat_series_has_the_same_features_if_its_last_bit_jitters(model, level):
     flat = np.full((1, 2, 40), level)
