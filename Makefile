@@ -5,8 +5,10 @@ BIN := .venv/bin
 STUB_TOOLS := .venv-stubs/bin
 STUBS_TO ?= .
 KERNELS := $(shell find fedtsc_client fedtsc_node -name '*.pyx' -o -name '*.pxd')
+KERNEL_TESTS := tests/node/crypto tests/node/mpc tests/node/protocols/test_trees.py tests/client/models \
+	-k 'not 5-parties'
 
-.PHONY: install demo test bench lint stubs check-stubs
+.PHONY: install demo test test-bounds bench lint stubs check-stubs
 
 install: .venv/installed
 
@@ -26,6 +28,13 @@ demo: install
 # The fault tests mostly wait, so they overlap well with the others.
 test: .venv/with-torch
 	$(BIN)/pytest -n 3 --dist loadfile
+
+# The kernels' tests again, on a copy that is compiled with index checks.
+test-bounds: .venv/with-torch
+	rm -rf build/checked && mkdir -p build/checked
+	git ls-files -z | xargs -0 cp --parents -t build/checked
+	cd build/checked && FEDTSC_BOUNDS_CHECKS=1 $(CURDIR)/$(BIN)/python setup.py --quiet build_ext --inplace -j 2
+	cd build/checked && PYTHONPATH=$$PWD $(CURDIR)/$(BIN)/pytest -q -n 2 $(KERNEL_TESTS)
 
 # DATA is the folder of public data sets that docs/performance.md describes. GRID narrows speed.py.
 bench: .venv/with-torch .venv-spu/installed

@@ -50,7 +50,6 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         alone : a fitted classifier, optional
             One trained with no partners, to show beside this one.
         """
-
         check_is_fitted(self)
         y, groups = labels_and_groups(X, y, groups)
         return Comparison.of(self, X, y, groups, alone)
@@ -74,7 +73,6 @@ class FederatedClassifier(ClassifierMixin, FederatedEstimator):
         return np.array(names, object)[data.codes]
 
     def presenter(self) -> Presenter:
-
         return ClassifierPresenter(self)
 
     def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:

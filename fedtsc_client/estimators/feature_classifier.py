@@ -37,7 +37,6 @@ class FeatureClassifier(TunableClassifier):
     def explain(self, x: Any, label: Any = None) -> Explanation: ...
     def explain(self, x: Any = None, label: Any = None) -> Overview | Explanation:
         """The reasons for one series' predicted label, or for `label`. With no series, the whole model's."""
-
         check_is_fitted(self)
         if x is None:
             return Overview(self._model, self._classes)
@@ -47,7 +46,6 @@ class FeatureClassifier(TunableClassifier):
         return explain_series(self._weighted_model(), self._classes, series[0], label)
 
     def presenter(self) -> Presenter:
-
         return FeatureClassifierPresenter(self)
 
     def adopt(self, result: pb.FitResult, own_labels: np.ndarray | None = None) -> None:

@@ -40,7 +40,6 @@ class AnomalyExplanation:
         return table.sort_values("part", ascending=False, kind="stable")
 
     def plot(self) -> Figure:
-
         return draw_shaded(
             self.summary()[0][0].capitalize(), self.channels, {"sample": (self.series, self.saliency)}
         )

@@ -39,7 +39,6 @@ class Decomposition:
 
     def plot(self, start: int = 0, count: int = 120) -> Figure:
         """`count` events from `start`, with a row for each state and a colour for each thread."""
-
         places = np.arange(len(self.events))[start : start + count]
         return draw_threads(places, self._codes[places], self.chains[places], self._states)
 

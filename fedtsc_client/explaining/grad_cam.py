@@ -38,7 +38,6 @@ class GradCam:
         return table.reset_index().sort_values("saliency", ascending=False, kind="stable")
 
     def plot(self) -> Figure:
-
         views = {
             "sample": (self.series, self.saliency),
             "cycles a series": (self.spectrum, self.frequency_saliency),

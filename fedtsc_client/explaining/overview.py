@@ -75,7 +75,6 @@ class Overview:
 
     def plot(self, X: Any = None) -> Figure:
         """Importance over time, and each class's strongest shapelets and words."""
-
         galleries = {"shapelets": self.top_shapelets(), "words": self.top_words()}
         return draw_overview(
             self.importance_over_time(X),

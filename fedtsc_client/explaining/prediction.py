@@ -90,7 +90,6 @@ class Explanation:
 
     def plot(self, count: int = 3) -> Figure:
         """The series, shaded by saliency, with its `count` strongest shapelets, intervals or word windows."""
-
         return draw_prediction(
             self.label, self.series, self.saliency, self.marks(count), self._model.schema.channel_names
         )

@@ -32,7 +32,6 @@ class DetectorPresenter(Presenter):
         return {"share flagged": float(np.mean(self.model.predict(X) < 0)), "threshold": -self.model.offset_}
 
     def sections(self, X: Any, y: Any, alone: Any, groups: Any = None) -> list[str]:
-
         series, scores = self.model.as_series(X), -self.model.score_samples(X)
         sections = [
             *super().sections(X, y, alone),
@@ -61,7 +60,6 @@ class GeneratorPresenter(Presenter):
 
     def likeness(self, X: Any) -> Any:
         """PCA and t-SNE of real and generated series, and each sample's distance to the nearest real one."""
-
         real = np.random.default_rng(0).permutation(self.model.as_points(X))[:_MOST_DRAWN]
         samples = self.model.sample(max(len(real), 8), 0)
         # A column of zeros gives series of one sample a second dimension.

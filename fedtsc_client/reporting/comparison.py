@@ -120,7 +120,6 @@ class Comparison:
 
     def plot(self) -> Any:
         """Each class's precision-recall curve, with the point at which the model predicts."""
-
         panels: dict[str, list[Curve]] = {}
         for heading, scores in self.models.items():
             for name, one in scores.classes.items():

@@ -14,20 +14,26 @@ from fedtsc_client.errors import SetupError
 # Every node's certificate carries this host name. Trust comes from pinning, so addresses may change.
 TLS_NAME = "node.fedtsc.invalid"
 
-_COMMON_OPTIONS = [
-    # Pings are answered below Python, so a busy party passes and a frozen or cut-off one does not.
-    ("grpc.keepalive_time_ms", 5_000),
-    ("grpc.keepalive_timeout_ms", 15_000),
-    ("grpc.http2.ping_timeout_ms", 15_000),
-    ("grpc.http2.max_pings_without_data", 0),
-]
+
+def _pings(every_ms: int, patience_ms: int) -> list[tuple[str, int]]:
+    return [
+        ("grpc.keepalive_time_ms", every_ms),
+        ("grpc.keepalive_timeout_ms", patience_ms),
+        ("grpc.http2.ping_timeout_ms", patience_ms),
+        ("grpc.http2.max_pings_without_data", 0),
+    ]
+
+
+_PROMPT_PINGS = _pings(5_000, 15_000)
+# A ping's reply queues behind data. So a link watches itself, and these only clear away what is long dead.
+_PATIENT_PINGS = _pings(60_000, 3_600_000)
 _CLIENT_OPTIONS = [
     ("grpc.ssl_target_name_override", TLS_NAME),
     # Proxy variables would otherwise apply, to loopback too.
     ("grpc.enable_http_proxy", 0),
     # A job must not inherit the back-off of an earlier job's failed connection.
     ("grpc.use_local_subchannel_pool", 1),
-    # Protocol messages are never sent twice, so there is no need to buffer them.
+    # A link repeats its own frames, so gRPC need not buffer them.
     ("grpc.enable_retries", 0),
 ]
 _SERVER_OPTIONS = [
@@ -36,7 +42,7 @@ _SERVER_OPTIONS = [
     # Below the clients' keepalive time, or the server hangs up with too_many_pings.
     ("grpc.http2.min_ping_interval_without_data_ms", 1_000),
 ]
-_SERVER_CALLS = 128
+_SERVER_CALLS = 512
 _HANDOVER_SECONDS = 0.5
 
 
@@ -48,10 +54,13 @@ class Credentials:
     certificate: bytes
 
 
-def open_channel(address: str, own: Credentials, server_certificate: bytes) -> grpc.Channel:
-    """A channel that trusts exactly one certificate."""
+def open_channel(
+    address: str, own: Credentials, server_certificate: bytes, pinged: bool = True
+) -> grpc.Channel:
+    """A channel that trusts exactly one certificate. If `pinged`, its calls fail once the server freezes."""
     credentials = grpc.ssl_channel_credentials(server_certificate, own.key, own.certificate)
-    return grpc.secure_channel(address, credentials, _COMMON_OPTIONS + _CLIENT_OPTIONS)
+    pings = _PROMPT_PINGS if pinged else _PATIENT_PINGS
+    return grpc.secure_channel(address, credentials, [*pings, *_CLIENT_OPTIONS])
 
 
 def open_server(
@@ -80,7 +89,7 @@ def open_server(
 
     server = grpc.server(
         ThreadPoolExecutor(_SERVER_CALLS),
-        options=_COMMON_OPTIONS + _SERVER_OPTIONS,
+        options=_PATIENT_PINGS + _SERVER_OPTIONS,
         maximum_concurrent_rpcs=_SERVER_CALLS,
     )
     # The stubs lack the None that gRPC documents.

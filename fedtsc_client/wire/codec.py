@@ -7,7 +7,8 @@ import numpy as np
 from fedtsc_client.errors import DataError, FedTSCError, JobError, RefusedError
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
-CHUNK_BYTES = 1 << 20
+# Each whole chunk is a sign of life, and this one takes two seconds at 1 Mbit/s.
+CHUNK_BYTES = 1 << 18
 _LONGEST_MESSAGE = 4000
 _DTYPES = frozenset({"|b1", "|i1", "|u1", "<i2", "<i4", "<i8", "<f4", "<f8"})
 _ERRORS = {pb.Failure.DATA: DataError, pb.Failure.REFUSAL: RefusedError, pb.Failure.FAULT: JobError}
@@ -33,10 +34,12 @@ def encode_error(error: FedTSCError) -> pb.Failure:
 
 
 def decode_error(failure: pb.Failure) -> FedTSCError:
+    return _ERRORS.get(failure.kind, JobError)(printable(failure.message))
+
+
+def printable(text: str) -> str:
     """Another party's text ends up in terminals and logs, so control characters are left out."""
-    return _ERRORS.get(failure.kind, JobError)(
-        "".join(filter(str.isprintable, failure.message[:_LONGEST_MESSAGE]))
-    )
+    return "".join(filter(str.isprintable, text[:_LONGEST_MESSAGE]))
 
 
 def pieces(payload: bytes) -> Iterator[tuple[bytes, bool]]:

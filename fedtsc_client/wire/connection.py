@@ -72,7 +72,6 @@ class Connection:
     @contextmanager
     def channel(self) -> Iterator[grpc.Channel]:
         """Closed after each call, so that the process can fork in between."""
-
         advice = f"start it with: fedtsc node serve {self.folder}"
         own = Credentials(self._read(OPERATOR_KEY), self._read(OPERATOR_CERTIFICATE))
         if not (self.folder / ENDPOINT).exists():
@@ -94,7 +93,6 @@ class Connection:
 
     @contextmanager
     def _operator(self) -> Iterator[OperatorStub]:
-
         with self.channel() as channel:
             yield OperatorStub(channel)
 

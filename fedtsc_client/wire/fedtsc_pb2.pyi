@@ -453,7 +453,7 @@ class Offer(_message.Message):
     def __init__(self, protocol_version: _Optional[int] = ..., job_id: _Optional[bytes] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., dataset: _Optional[str] = ..., method: _Optional[_Union[Method, _Mapping]] = ..., public_seed: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., dry_run: _Optional[bool] = ..., channel_names: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., rate: _Optional[float] = ..., length: _Optional[int] = ...) -> None: ...
 
 class Declaration(_message.Message):
-    __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names", "most_labels", "unlabelled", "wants_model", "partner_labels", "rate")
+    __slots__ = ("party", "series", "channels", "length", "classes", "ragged", "channel_names", "most_labels", "unlabelled", "wants_model", "partner_labels", "rate", "clock", "inbound_problem")
     class PartnerLabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -473,6 +473,8 @@ class Declaration(_message.Message):
     WANTS_MODEL_FIELD_NUMBER: _ClassVar[int]
     PARTNER_LABELS_FIELD_NUMBER: _ClassVar[int]
     RATE_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_FIELD_NUMBER: _ClassVar[int]
+    INBOUND_PROBLEM_FIELD_NUMBER: _ClassVar[int]
     party: str
     series: int
     channels: int
@@ -485,7 +487,9 @@ class Declaration(_message.Message):
     wants_model: bool
     partner_labels: _containers.ScalarMap[str, int]
     rate: float
-    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: _Optional[bool] = ..., channel_names: _Optional[_Iterable[str]] = ..., most_labels: _Optional[int] = ..., unlabelled: _Optional[int] = ..., wants_model: _Optional[bool] = ..., partner_labels: _Optional[_Mapping[str, int]] = ..., rate: _Optional[float] = ...) -> None: ...
+    clock: float
+    inbound_problem: str
+    def __init__(self, party: _Optional[str] = ..., series: _Optional[int] = ..., channels: _Optional[int] = ..., length: _Optional[int] = ..., classes: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., ragged: _Optional[bool] = ..., channel_names: _Optional[_Iterable[str]] = ..., most_labels: _Optional[int] = ..., unlabelled: _Optional[int] = ..., wants_model: _Optional[bool] = ..., partner_labels: _Optional[_Mapping[str, int]] = ..., rate: _Optional[float] = ..., clock: _Optional[float] = ..., inbound_problem: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("offer", "parties")
@@ -512,7 +516,7 @@ class Failure(_message.Message):
     def __init__(self, kind: _Optional[_Union[Failure.Kind, str]] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Frame(_message.Message):
-    __slots__ = ("chunk", "offer", "declaration", "job", "join", "tally", "failure", "goodbye", "relay")
+    __slots__ = ("chunk", "offer", "declaration", "job", "join", "tally", "failure", "goodbye", "relay", "turn", "start", "number", "received")
     CHUNK_FIELD_NUMBER: _ClassVar[int]
     OFFER_FIELD_NUMBER: _ClassVar[int]
     DECLARATION_FIELD_NUMBER: _ClassVar[int]
@@ -522,6 +526,10 @@ class Frame(_message.Message):
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     GOODBYE_FIELD_NUMBER: _ClassVar[int]
     RELAY_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    RECEIVED_FIELD_NUMBER: _ClassVar[int]
     chunk: Chunk
     offer: Offer
     declaration: Declaration
@@ -531,7 +539,11 @@ class Frame(_message.Message):
     failure: Failure
     goodbye: bool
     relay: Relay
-    def __init__(self, chunk: _Optional[_Union[Chunk, _Mapping]] = ..., offer: _Optional[_Union[Offer, _Mapping]] = ..., declaration: _Optional[_Union[Declaration, _Mapping]] = ..., job: _Optional[_Union[Job, _Mapping]] = ..., join: _Optional[bytes] = ..., tally: _Optional[_Union[Tally, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., goodbye: _Optional[bool] = ..., relay: _Optional[_Union[Relay, _Mapping]] = ...) -> None: ...
+    turn: Nothing
+    start: Nothing
+    number: int
+    received: int
+    def __init__(self, chunk: _Optional[_Union[Chunk, _Mapping]] = ..., offer: _Optional[_Union[Offer, _Mapping]] = ..., declaration: _Optional[_Union[Declaration, _Mapping]] = ..., job: _Optional[_Union[Job, _Mapping]] = ..., join: _Optional[bytes] = ..., tally: _Optional[_Union[Tally, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., goodbye: _Optional[bool] = ..., relay: _Optional[_Union[Relay, _Mapping]] = ..., turn: _Optional[_Union[Nothing, _Mapping]] = ..., start: _Optional[_Union[Nothing, _Mapping]] = ..., number: _Optional[int] = ..., received: _Optional[int] = ...) -> None: ...
 
 class Relay(_message.Message):
     __slots__ = ("party", "data")

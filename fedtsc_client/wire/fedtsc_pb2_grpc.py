@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class OperatorStub:
-    """Open only to the node's own operator certificate.
+    """Served on loopback, and open only to the node's own operator certificate.
     """
 
     def __init__(self, channel):
@@ -53,7 +53,7 @@ class OperatorStub:
 
 
 class OperatorServicer:
-    """Open only to the node's own operator certificate.
+    """Served on loopback, and open only to the node's own operator certificate.
     """
 
     def Fit(self, request_iterator, context):
@@ -102,7 +102,7 @@ def add_OperatorServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Operator:
-    """Open only to the node's own operator certificate.
+    """Served on loopback, and open only to the node's own operator certificate.
     """
 
     @staticmethod
@@ -215,6 +215,7 @@ class PeerServicer:
 
     def Connect(self, request_iterator, context):
         """One pair's link for one job. The dialling side's first frame is an offer or a join.
+        A later call with the same metadata "fedtsc-link" takes the link over.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

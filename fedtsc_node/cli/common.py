@@ -28,19 +28,16 @@ class MethodName(click.ParamType):
         self._or_ensemble = or_ensemble
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-
         return self._choice().convert(usual_spelling(value), param, ctx)
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str | None:
         return self._choice().get_metavar(param, ctx)
 
     def _choice(self) -> click.Choice[str]:
-
         return click.Choice([*FAMILIES, *[ENSEMBLE] * self._or_ensemble, *COMPANIONS])
 
 
 def open_folder(path: Path) -> NodeFolder:
-
     return NodeFolder(path)
 
 

@@ -134,7 +134,6 @@ def _change(
 
 def _new_terms(former: Terms | None, options: dict[str, Any]) -> Terms:
     """Removing a set and adding it again gives no more jobs, unless --jobs says so."""
-
     terms = Terms(started=dict(former.started) if former else {})
     _change(terms, **options)
     if former and options["jobs"] is None:
@@ -143,7 +142,6 @@ def _new_terms(former: Terms | None, options: dict[str, Any]) -> Terms:
 
 
 def _confirm_second_version(yes: bool) -> None:
-
     say(f"This set's terms release models. {VERSIONS_WARNING}")
     if not yes:
         click.confirm("Register the new version? (--yes skips this question)", abort=True)
@@ -157,7 +155,6 @@ def _size(series: LabelledSeries) -> str:
 
 
 def _show(name: str, datasets: Datasets) -> None:
-
     terms, series, stored = datasets.terms(name), datasets.load(name), datasets.stored(name)
     release = f"model. {MODEL_WARNING}"
     if terms.release == Release.LABELS:
@@ -203,7 +200,6 @@ def add(
     folder: Path, name: str, files: tuple[Path, ...], replace: bool, yes: bool, read: Reader, **options: Any
 ) -> None:
     """Register a frozen copy of files' or a folder's series under NAME. Others may use it only if allowed."""
-
     datasets = open_folder(folder).datasets
     if replace:
         if any(value not in (None, ()) for value in options.values()):
@@ -281,7 +277,6 @@ def list_data(folder: Path) -> None:
 @click.argument("name")
 def risk(folder: Path, name: str) -> None:
     """Measure what each release would let an initiator find in a data set. Nothing leaves this machine."""
-
     datasets = open_folder(folder).datasets
     terms = datasets.terms(name)
     say("Rehearsing jobs on this machine, which may take a few minutes.")

@@ -19,7 +19,6 @@ lazy from fedtsc_client.storage import write_atomically
 @reads_files
 def inspect(files: tuple[Path, ...], plot: Path | None, read: Reader) -> None:
     """Show the layout, channels, rate and classes that files are read with, and whatever is left out."""
-
     found = read(files)
     say(found.summary())
     if plot:

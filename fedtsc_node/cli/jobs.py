@@ -20,7 +20,6 @@ _job_argument = click.argument("job")
 
 def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
     """Each job's request, openings and state, oldest first."""
-
     jobs: dict[str, dict[str, Any]] = {}
     running = {}
     with suppress(SetupError, JobError):
@@ -57,7 +56,6 @@ def _find(folder: Path, beginning: str) -> dict[str, Any]:
 
 
 def _caution(job: dict[str, Any]) -> str:
-
     if job["dry_run"]:
         return "It is a check, and trains nothing."
     if COMPANIONS.keys() & job["method"]:
@@ -71,7 +69,6 @@ def _caution(job: dict[str, Any]) -> str:
 
 
 def _decide(folder: Path, beginning: str, action: str) -> None:
-
     job, connection = _find(folder, beginning), connect(folder)
     if job["job"] not in connection.running():
         raise DataError(f"that job is not running: it is {job['state']}")
@@ -103,7 +100,6 @@ def list_jobs(folder: Path, as_json: bool) -> None:
 @_job_argument
 def show(folder: Path, job: str) -> None:
     """Show who asked for what, what it reveals to whom, and how it ended."""
-
     found = _find(folder, job)
     say(
         f"Job {found['job']}: {found['state']}"

@@ -35,7 +35,6 @@ def _read_unlabelled(
     model: Any, file: Path, read: Reader, own: Contents | None, node: Path | None, dataset: str | None
 ) -> Any:
     """Read as P0's labelled series were, from a file or on its node, and with its channels in their order."""
-
     if own:
         length, names, rate, description = own.X.shape[2], own.channels, own.rate, own.description
     else:
@@ -52,7 +51,6 @@ def _read_unlabelled(
 
 
 def _write_transduction(model: Any, path: Path) -> None:
-
     columns = {"label": model.transduction_, "by the joint model": model.transduced_}
     write_atomically(path, as_csv(pd.DataFrame(columns).rename_axis("series").reset_index()).encode())
 
@@ -107,7 +105,6 @@ def fit(
     read: Reader,
 ) -> None:
     """Train on files or a folder with the partners. With no FILE, your node's registered data set is used."""
-
     if (node and partner_files) or not (node or files):
         raise click.UsageError("give either --node, or a FILE and any --partner files")
     if node and release:
@@ -186,7 +183,6 @@ def fit(
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Draws the same series each time.")
 def sample(model_file: Path, count: int, seed: int | None) -> None:
     """Print new series from a generator, as CSV with one moment a row."""
-
     model = load_model(model_file)
     if not hasattr(model, "sample"):
         raise DataError(f"{model_file} holds a {type(model).__name__}, which draws no series")
@@ -215,7 +211,6 @@ def evaluate(
 
     Other models print figures of their own.
     """
-
     model = load_model(model_file)
     test = read.for_model(model, files, labelled=True)
     X, y, _ = test
@@ -246,7 +241,6 @@ def explain(
     model_file: Path, file: Path | None, row: int, top: int, plot: Path | None, as_json: bool, read: Reader
 ) -> None:
     """Show why one series of FILE gets its label or, with no FILE, what the model looks for."""
-
     model = load_model(model_file)
     if file:
         X = read.for_model(model, file, labelled=False).X

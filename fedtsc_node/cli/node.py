@@ -33,7 +33,6 @@ def node() -> None:
 )
 def init(folder: Path, name: str, address: str | None, listen: str | None, memory_gb: float) -> None:
     """Make the node's keys and its public card."""
-
     NodeFolder.create(folder, name, listen or address or "127.0.0.1:0", address or "", memory_gb)
     _show_card(folder, "")
 
@@ -47,7 +46,6 @@ def renew(folder: Path) -> None:
 
 
 def _show_card(folder: Path, how: str) -> None:
-
     say(
         f"Send {folder / CARD} to the other parties{how}. "
         f"Its fingerprint is\n{open_folder(folder).card().fingerprint}"
@@ -58,7 +56,6 @@ def _show_card(folder: Path, how: str) -> None:
 @folder_argument
 def serve(folder: Path) -> None:
     """Run the daemon until SIGTERM or Ctrl-C."""
-
     own = open_folder(folder)
     daemon.serve(own, lambda address: say(f"{own.name} is serving on {address}"))
 
@@ -76,8 +73,7 @@ def serve(folder: Path) -> None:
     help="The method to ask about.",
 )
 def check(folder: Path, dataset: str, method: str) -> None:
-    """Test the folder, certificates, links, versions, permissions and schemas."""
-
+    """Test the folder, certificates, links, clocks, versions, permissions, schemas and memory."""
     problems = 0
     for subject, problem in check_node(open_folder(folder), dataset, method):
         say(f"PROBLEM  {subject}: {problem}" if problem else f"ok       {subject}")
@@ -89,7 +85,6 @@ def check(folder: Path, dataset: str, method: str) -> None:
 @folder_argument
 def health(folder: Path) -> None:
     """Ask the daemon's standard gRPC health service."""
-
     with connect(folder).channel() as channel:
         answer = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=10)
     say(answer.ServingStatus.Name(answer.status))
@@ -106,7 +101,6 @@ def peers() -> None:
 @click.option("--renewed", is_flag=True, help="Replace a known party's certificate, keeping its permissions.")
 def add(folder: Path, card: Path, renewed: bool) -> None:
     """Trust the party on a card."""
-
     peer = Card.read(card)
     open_folder(folder).add_peer(peer, renewed)
     say(f"Added {peer.name}. Have them read out their fingerprint, which must be\n{peer.fingerprint}")

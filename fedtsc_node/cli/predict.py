@@ -46,7 +46,6 @@ def predict(
 
     FILE need have no labels. It may be a folder, or - to score a stream as it arrives.
     """
-
     if Path("-") in files and (files[1:] or as_json):
         raise click.UsageError("a stream is scored by itself, and as CSV")
     if normal is not None and not events:
@@ -69,7 +68,6 @@ def predict(
 
 
 def _batches(model: Any, files: tuple[Path, ...], read: Reader) -> Iterator[Contents]:
-
     path, options = files[0], Options(**read.options_for(model, labelled=False))
     layout = options.layout or (options.remembered or {}).get("layout")
     is_stream, is_packed = path == Path("-"), path.suffix.lower() == ".gz"
@@ -108,7 +106,6 @@ def _predictions(presenter: Any, batches: Iterator[Contents]) -> Iterator[pd.Dat
 
 
 def _flagged(presenter: Any, batch: Contents, normal: str | None) -> pd.DataFrame:
-
     labels, strengths = presenter.flags(batch.X, normal)
     table = pd.DataFrame(_places(batch, "id", "start", "end", "follows"))
     return table.assign(label=pd.Series(labels, dtype=object), strength=strengths)

@@ -2,6 +2,7 @@
 
 import shutil
 import stat
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -10,13 +11,15 @@ from fedtsc_client.errors import FedTSCError
 from fedtsc_client.methods.catalogue import COMPANIONS, FAMILIES
 from fedtsc_client.methods.heads import linear
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.codec import printable
 from fedtsc_client.wire.connection import Connection
 from fedtsc_node.store.folder import NodeFolder
-from fedtsc_node.store.identity import Card, days_left
+from fedtsc_node.store.identity import Card, days_left, too_early
 lazy from fedtsc_client.estimators.loading import estimator_for
 
 _WARNING_DAYS = 30
 _LEAST_FREE_BYTES = 100e6
+_MOST_CLOCK_SECONDS = 300
 
 
 class Finding(NamedTuple):
@@ -64,12 +67,12 @@ def check_node(folder: NodeFolder, dataset: str, method: str) -> Iterator[Findin
     direct = [card.name for card in peers.values() if card.address or own_address]
     working = []
     for name in direct:
-        yield (finding := _dry_run(connection, f"link to {name}, and its version", [name], "", method))
-        working += [] if finding.problem else [name]
-        if dataset and not finding.problem:
-            yield _dry_run(
-                connection, f"permission and schema of {dataset!r} at {name}", [name], dataset, method
-            )
+        link, *others = _link(connection, name, method, bool(own_address))
+        yield from (link, *others)
+        working += [] if link.problem else [name]
+        if dataset and not link.problem:
+            subject = f"permission, schema and memory for {dataset!r} at {name}"
+            yield _dry_run(connection, subject, [name], dataset, method)
     if len(working) > 1:
         yield _dry_run(connection, f"a job with {', '.join(working)} together", working, dataset, method)
 
@@ -87,7 +90,8 @@ def _certificate(card: Card) -> Finding:
     days = days_left(card.certificate)
     state = "has expired" if days < 0 else f"expires in {days:.0f} days"
     fix = f"{card.name} runs `fedtsc node renew`, and the others `fedtsc peers add --renewed`"
-    return Finding(f"certificate of {card.name}", f"it {state}; {fix}" if days < _WARNING_DAYS else "")
+    problem = f"it {state}; {fix}" if days < _WARNING_DAYS else too_early(card)
+    return Finding(f"certificate of {card.name}", problem)
 
 
 def _usual(name: str) -> pb.Method:
@@ -98,10 +102,26 @@ def _usual(name: str) -> pb.Method:
     return method
 
 
-def _dry_run(connection: Connection, subject: str, partners: list[str], dataset: str, family: str) -> Finding:
+def _link(connection: Connection, peer: str, family: str, has_address: bool) -> Iterator[Finding]:
+    """The link itself and then, if that works, what the peer sees of this node."""
+    subject, before = f"link to {peer}, and its version", time.time()
     try:
-        request = pb.FitRequest(dataset=dataset, method=_usual(family), partners=partners, dry_run=True)
-        connection.fit(request, lambda *_: None)
+        seen = _ask(connection, [peer], "", family).parties[1]
     except FedTSCError as error:
-        return Finding(subject, str(error))
-    return Finding(subject, "")
+        yield Finding(subject, str(error))
+        return
+    yield Finding(subject, "")
+    gap = max(before - seen.clock, seen.clock - time.time())
+    problem = f"it is {gap / 60:,.0f} minutes from this node's; set the one that is wrong"
+    yield Finding(f"clock of {peer}", problem if gap > _MOST_CLOCK_SECONDS else "")
+    if has_address:
+        yield Finding(f"inbound port, as {peer} sees it", printable(seen.inbound_problem))
+
+
+def _dry_run(connection: Connection, subject: str, partners: list[str], dataset: str, family: str) -> Finding:
+    return _whole(subject, partial(_ask, connection, partners, dataset, family))
+
+
+def _ask(connection: Connection, partners: list[str], dataset: str, family: str) -> pb.Job:
+    request = pb.FitRequest(dataset=dataset, method=_usual(family), partners=partners, dry_run=True)
+    return connection.fit(request, lambda *_: None).job

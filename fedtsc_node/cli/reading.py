@@ -76,11 +76,9 @@ class Reader:
     given: dict[str, Any]
 
     def __call__(self, path: Path | Sequence[Path], **defaults: Any) -> Contents:
-
         return read_file(path, **defaults | self.given)
 
     def to_train(self, model: Any, path: Path | Sequence[Path], labelled: bool, **defaults: Any) -> Contents:
-
         found = self(path, **_for_input(model, labelled) | defaults)
         return found if takes(model) == Input.LABELLED else replace(found, y=None)
 
@@ -102,12 +100,10 @@ class Reader:
 
 
 def takes(model: Any) -> Any:
-
     return Recipe(model.method()).takes
 
 
 def in_model_s_order(model: Any, found: Contents, source: str) -> Contents:
-
     names = model.schema_.given_names
     return replace(
         found, X=in_channel_order(found.X, found.channels, names, source), channels=names or found.channels
@@ -115,7 +111,6 @@ def in_model_s_order(model: Any, found: Contents, source: str) -> Contents:
 
 
 def _for_input(model: Any, labelled: bool) -> dict[str, Any]:
-
     kind = takes(model)
     return {
         "layout": "events" if kind == Input.EVENTS else None,

@@ -36,7 +36,6 @@ def threshold(
     read: Reader,
 ) -> None:
     """Choose when a classifier gives one class, on a labelled FILE that it was not trained on."""
-
     given = (file is not None, wanted is not None, (recall is not None) + (false_alarms is not None))
     if given != ((0, 0, 0) if clear else (1, 1, 1)):
         raise click.UsageError("give FILE, --class and one of --recall and --false-alarms; or only --clear")

@@ -6,20 +6,16 @@ lazy from fedtsc_node.companions import anomalies, markov, multiview, timegan
 
 
 def train_multiview(session: Session) -> pb.FitResult:
-
     return multiview.train(session)
 
 
 def train_detector(session: Session) -> pb.FitResult:
-
     return anomalies.train(session)
 
 
 def train_generator(session: Session) -> pb.FitResult:
-
     return timegan.train(session)
 
 
 def train_mixture(session: Session) -> pb.FitResult:
-
     return markov.train(session)

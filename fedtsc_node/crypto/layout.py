@@ -16,9 +16,12 @@ from fedtsc_node.crypto.ring import DEGREE, LEAST_WIDTH
 
 # The evaluator holds this many ciphertexts at once, at up to 0.4 MB each.
 _MOST_CIPHERTEXTS = 128
-# Ciphertext limbs are uniform, so a float sum of their products has a deviation under 2^45 here.
-# Its rounding error is then about twelve deviations from a half, even if every multiplier is maximal.
-_FLOAT_ROOM_BITS = 15
+# Limbs are uniform in 32 bits, so a float sum of their products has a deviation of at most 2^(30.2 + room).
+# With no transform, such a sum is exact while under 2^51, which is thirteen deviations.
+_PLAIN_ROOM_BITS = 17
+# A transform rounds, and constant multipliers give its error a heavier tail than a Gaussian's. This room
+# keeps the worst error that structured inputs have shown under an eighth, where a half would be wrong.
+_FLOAT_ROOM_BITS = 13
 # A product that drops low bits need not decrypt exactly: rounding a then errs by σ = 0.08 units.
 _SPARED_BITS = 2
 # Weights of the cost model, in bytes that take as long on a link of about 1 Gbit/s.
@@ -73,7 +76,8 @@ class Layout:
     @property
     def digit_bits(self) -> int:
         """Multipliers are split into signed digits of this size."""
-        return _FLOAT_ROOM_BITS + 1 - math.ceil(math.log2(self.shape.inner * self.row_pack) / 2)
+        room = _PLAIN_ROOM_BITS if self.period == 1 else _FLOAT_ROOM_BITS
+        return room + 1 - math.ceil(math.log2(self.shape.inner * self.row_pack) / 2)
 
     @property
     def digits(self) -> int:

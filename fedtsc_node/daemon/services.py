@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from itertools import chain
+from functools import partial
 from queue import SimpleQueue
 from typing import cast
 
@@ -21,7 +21,6 @@ from fedtsc_node.store.identity import fingerprint
 from fedtsc_node.transport import streams
 from fedtsc_node.transport.link import Link
 
-AWAITING_APPROVAL = "waiting for your approval"
 _PROGRESS_SECONDS = 0.1
 
 
@@ -43,10 +42,7 @@ class OperatorService(OperatorServicer):
 
     def ListRunning(self, _: pb.Nothing, context: grpc.ServicerContext) -> pb.RunningJobs:
         self._admit(context)
-        jobs = list(self._node.jobs.values())
-        return pb.RunningJobs(
-            phases={j.id: AWAITING_APPROVAL if j.awaits_approval else j.meter.phase for j in jobs}
-        )
+        return pb.RunningJobs(phases={job.id: job.phase for job in list(self._node.jobs.values())})
 
     def Decide(self, decision: pb.Decision, context: grpc.ServicerContext) -> pb.Nothing:
         self._admit(context)
@@ -102,19 +98,13 @@ def _read_request(chunks: Iterator[pb.Chunk]) -> pb.FitRequest:
 
 class PeerService(PeerServicer):
     def __init__(self, node: Node[Job]) -> None:
-        self._node = node
+        self._node, self._switchboard = node, streams.Switchboard(node.folder.link_seconds)
 
     def Connect(self, frames: Iterator[pb.Frame], context: grpc.ServicerContext) -> Iterator[pb.Frame]:
         sender = self._sender(context)
         try:
             with self._node.call_from(sender):
-                first = next(frames, pb.Frame())
-                if first.HasField("join"):
-                    yield from streams.answer(self._link_of(first.join.hex(), sender), frames)
-                    return
-                link = Link(sender)
-                in_background(partner.serve, self._node, link)
-                yield from streams.answer(link, chain([first], frames))
+                yield from self._switchboard.answer(sender, frames, context, partial(self._link_for, sender))
         except FedTSCError as error:
             log.warning("refused a call from %s: %s", sender, error)
             yield pb.Frame(failure=codec.encode_error(error))
@@ -132,8 +122,14 @@ class PeerService(PeerServicer):
                 return card.name
         context.abort(grpc.StatusCode.PERMISSION_DENIED, "only this node's peers may make this call")
 
-    def _link_of(self, job_id: str, sender: str) -> Link:
-        job = self._node.jobs.get(job_id)
-        if job is None or sender not in job.links:
-            raise JobError(f"{self._node.name} is not running that job with {sender}")
-        return job.links[sender]
+    def _link_for(self, sender: str, first: pb.Frame) -> Link:
+        if first.HasField("join"):
+            job = self._node.jobs.get(first.join.hex())
+            if job is None or sender not in job.links:
+                raise JobError(f"{self._node.name} is not running that job with {sender}")
+            return job.links[sender]
+        if first.number > 1 or not first.WhichOneof("body"):
+            raise JobError(f"{self._node.name} has been restarted, or has given up its link to {sender}")
+        link = Link(sender)
+        in_background(partner.serve, self._node, link)
+        return link

@@ -1,7 +1,6 @@
 """The node daemon's life: listen, serve until told to stop, and stop cleanly."""
 
 import logging
-import re
 import signal
 import time
 from collections.abc import Callable
@@ -23,12 +22,13 @@ from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.store.locks import locked
 
 _LOCK = "daemon.lock"
+_LOOPBACK = "127.0.0.1"
 _GRACE_SECONDS = 3
 _POLL_SECONDS = 0.05
 
 
 def serve(folder: NodeFolder, on_ready: Callable[[str], None]) -> None:
-    """Takes over the process until SIGTERM or SIGINT. `on_ready` gets the address for local calls."""
+    """Takes over the process until SIGTERM or SIGINT. `on_ready` gets the address that peers call."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     tune_process()
     # Not an Event: a handler that interrupted its `wait` would deadlock on its lock.
@@ -52,15 +52,18 @@ def serve(folder: NodeFolder, on_ready: Callable[[str], None]) -> None:
             ) from None
         folder.datasets.seal_all()
         node = Node[Job](folder)
-        stubs.add_OperatorServicer_to_server(OperatorService(node), server)
+        local, local_port = open_server(
+            f"{_LOOPBACK}:0", folder.credentials, lambda: [folder.operator_certificate()]
+        )
+        stubs.add_OperatorServicer_to_server(OperatorService(node), local)
         stubs.add_PeerServicer_to_server(PeerService(node), server)
-        health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), server)
-        server.start()
+        for each in (server, local):
+            health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), each)
+            each.start()
         standby = Standby(node)
-        host = re.sub(r"^(0\.0\.0\.0|\[::\])$", "127.0.0.1", folder.listen.rpartition(":")[0])
-        write_atomically(folder.path / ENDPOINT, f"{host}:{port}".encode())
+        write_atomically(folder.path / ENDPOINT, f"{_LOOPBACK}:{local_port}".encode())
         try:
-            on_ready(f"{host}:{port}")
+            on_ready(f"{folder.listen.rpartition(':')[0]}:{port}")
             # A signal may land on another thread, and is only handled when this one wakes.
             while not signals:
                 standby.refresh()
@@ -68,4 +71,5 @@ def serve(folder: NodeFolder, on_ready: Callable[[str], None]) -> None:
         finally:
             (folder.path / ENDPOINT).unlink(missing_ok=True)
             node.shut_down(_GRACE_SECONDS)
-            server.stop(0.5).wait()
+            for stopped in [each.stop(0.5) for each in (server, local)]:
+                stopped.wait()

@@ -57,5 +57,5 @@ class Standby:
         link = Link(card.name)
         # The initiator reports a call that never comes.
         with suppress(FedTSCError):
-            routes.dial(self._node.folder, card, link, job_id)
+            routes.dial(self._node.folder, card, link, job_id, worth_waiting=lambda: True)
             partner.serve(self._node, link)

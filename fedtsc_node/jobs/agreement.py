@@ -15,12 +15,12 @@ from fedtsc_client.methods.recipe import NEEDS_TORCH, Recipe
 from fedtsc_client.methods.sizes import pooled_classes
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import JOB_ID_BYTES
-from fedtsc_node.jobs.sizing import limits_passed, memory_needed
+from fedtsc_node.jobs.sizing import DAEMON_BYTES, limits_passed, memory_needed
 from fedtsc_node.policy.limits import MOST_CLASSES, MOST_PARTIES, MOST_STATES
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.training import catalogue
 
-PROTOCOL_VERSION = 3
+PROTOCOL_VERSION = 4
 
 
 def declare(
@@ -121,6 +121,12 @@ def _check_party_count(offer: pb.Offer, names: list[str]) -> None:
         )
 
 
+def check_dry_run(job: pb.Job, folder: NodeFolder) -> None:
+    """As far as the parties have described their data."""
+    if described := [party for party in job.parties if party.series]:
+        check_job(pb.Job(offer=job.offer, parties=described), folder)
+
+
 def check_job(job: pb.Job, folder: NodeFolder) -> None:
     """One error lists every problem."""
     if not all(party.series and party.channels and party.length for party in job.parties):
@@ -154,11 +160,16 @@ def check_job(job: pb.Job, folder: NodeFolder) -> None:
         problems.append(f"the series of {names} have only one class, and a classifier needs two")
 
     problems += limits_passed(job)
-    own_part = any(party.party == folder.name for party in job.parties)
-    if own_part and not problems and (needed := memory_needed(job, folder.name)) > folder.memory_bytes:
+    if problems:
+        raise DataError("; ".join(problems))
+    if any(party.party == folder.name for party in job.parties):
+        _check_memory(job, folder)
+
+
+def _check_memory(job: pb.Job, folder: NodeFolder) -> None:
+    needed = DAEMON_BYTES + memory_needed(job, folder.name)
+    if needed > folder.memory_bytes:
         raise RefusedError(
             f"the job may need {needed / 1e9:.1f} GB on {folder.name}, "
             f"past its memory_gb of {folder.memory_bytes / 1e9:g}"
         )
-    if problems:
-        raise DataError("; ".join(problems))

@@ -78,6 +78,8 @@ def coordinate(node: Node[Job], request: pb.FitRequest, progress: Progress) -> p
         unlabelled = check_unlabelled(codec.decode_array(request.unlabelled), data)
     with job.supervised(lambda: job.terms):
         job.record_acceptance()
+        if job.links and not request.dry_run:
+            job.wait_to_offer(progress)
         agreed, left_out = _agree(job, data, 0 if unlabelled is None else len(unlabelled), progress)
         result = pb.FitResult()
         if data and not request.dry_run:
@@ -129,13 +131,25 @@ def _agree(
             agreed.parties.append(declaration)
         else:
             left_out.append(partner)
-    if described := [party for party in agreed.parties if party.series]:
-        agreement.check_job(pb.Job(offer=job.offer, parties=described), job.folder)
-    if not job.offer.dry_run:
-        job.take_slot()
+    (agreement.check_dry_run if job.offer.dry_run else agreement.check_job)(agreed, job.folder)
     for link in job.links.values():
         link.send_frame(pb.Frame(job=agreed))
+    if not job.offer.dry_run:
+        _start(job, agreed, progress)
     return agreed, left_out
+
+
+def _start(job: Job, agreed: pb.Job, progress: Progress) -> None:
+    """Every job gets room on its nodes in the order of their names, so no two can wait for each other."""
+    for name in sorted(party.party for party in agreed.parties):
+        if name == job.node.name:
+            job.wait_for_room(agreed, progress)
+        else:
+            progress(f"waiting for {name}", 0)
+            job.links[name].send_frame(pb.Frame(turn={}))
+            job.links[name].receive_frame("turn")
+    for partner in agreed.parties[1:]:
+        job.links[partner.party].send_frame(pb.Frame(start={}))
 
 
 def _seed(purpose: bytes, request: pb.FitRequest, secret: bytes = b"") -> int:

@@ -14,6 +14,7 @@ from google.protobuf.json_format import MessageToDict
 
 from fedtsc_client.data.series import LabelledSeries
 from fedtsc_client.errors import DataError, FedTSCError, JobError, RefusedError
+from fedtsc_client.interruption import interruptible
 from fedtsc_client.methods.conflicts import explained
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.recipe import disclosures_of
@@ -23,7 +24,9 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
 from fedtsc_node.jobs.agreement import check_job
 from fedtsc_node.jobs.meter import Meter
+from fedtsc_node.jobs.sizing import memory_needed
 from fedtsc_node.jobs.state import Node
+from fedtsc_node.jobs.turns import Turns
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.ledger import Ledger
 from fedtsc_node.mpc.opening import reveal_public
@@ -35,6 +38,8 @@ from fedtsc_node.training.pipeline import Outcome, train
 from fedtsc_node.transport.link import MOST_QUEUED_FRAMES, Link
 from fedtsc_node.transport.tunnel import Tunnel
 
+AWAITING_APPROVAL = "waiting for your approval"
+QUEUED = "queued behind other jobs"
 _FRAMES_BEFORE_ACCEPTANCE = 4
 
 log = logging.getLogger("fedtsc")
@@ -54,8 +59,9 @@ class Job:
         self.ledger = Ledger(self.names, [Disclosure.JOB, Disclosure.SCHEMAS], self._record_opening)
         self.meter = Meter(self.links.values(), "agreeing the job")
         self.error: FedTSCError | None = None
-        self.awaits_approval = self._approved = False
+        self.awaits_approval = self.is_queued = self._approved = False
         self.terms = Terms()
+        self.large_rows: np.ndarray | None = None
         # Who trains, once that is settled, and who was left out on the way.
         self.agreed, self.conflicts = pb.Job(), list[pb.LeftOut]()
         self._held = ExitStack()
@@ -94,8 +100,24 @@ class Job:
         self.raise_if_aborted()
         self.awaits_approval, self._approved = False, True
 
-    def take_slot(self) -> None:
-        self._held.enter_context(self.node.slot())
+    def wait_to_offer(self, progress: Progress) -> None:
+        self._wait_in(self.node.offers, 0, progress)
+
+    def wait_for_room(self, agreed: pb.Job, progress: Progress = lambda *_: None) -> None:
+        self._wait_in(self.node.work, memory_needed(agreed, self.node.name), progress)
+
+    def _wait_in(self, queue: Turns, needed_bytes: float, progress: Progress) -> None:
+        def while_waiting() -> None:
+            self.raise_if_aborted()
+            self.is_queued = True
+            progress(QUEUED, 0)
+
+        self._held.enter_context(queue.turn(while_waiting, needed_bytes))
+        self.is_queued = False
+
+    @property
+    def phase(self) -> str:
+        return AWAITING_APPROVAL if self.awaits_approval else QUEUED if self.is_queued else self.meter.phase
 
     def audit(self, event: str, **fields: Any) -> None:
         self.folder.audit.write(self.id, event, **fields)
@@ -107,6 +129,7 @@ class Job:
             try:
                 self._record_request(own_terms())
                 self._held.enter_context(self.node.running(self))
+                self._held.enter_context(interruptible(self.raise_if_aborted))
                 yield
                 self._record_outcome("finished")
             except Exception as error:
@@ -141,7 +164,7 @@ class Job:
         report("setting up keys", 0)
         links = {index: self.links[name] for index, name in enumerate(names) if name in self.links}
         group = Group.establish(names.index(self.node.name), links, self.ledger)
-        session = Session(group, job, data, report, private_seed, started, self.terms.min_class_size)
+        session = Session(group, job, data, report, private_seed, started, self.large_rows)
         outcome = train(session, unlabelled, self._heed)
         reveal_public(self.ledger, Disclosure.COSTS, len(self.agreed.parties))
         return outcome

@@ -1,6 +1,7 @@
 """A partner's side of a job: decide on the offer, declare a schema, and run."""
 
 import secrets
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,7 +19,9 @@ from fedtsc_node.jobs.own_series import describe_own_series
 from fedtsc_node.jobs.resampling import declare_at_offered_rate, resampled
 from fedtsc_node.jobs.state import Node
 from fedtsc_node.policy.small_classes import hold_back
+from fedtsc_node.policy.terms import Terms
 from fedtsc_node.transport.link import Link
+from fedtsc_node.transport.reaching import look_at
 
 _OFFER_SECONDS = 30
 _LONGEST_OFFER_BYTES = 1 << 18
@@ -59,10 +62,11 @@ def _take_part(job: Job) -> None:
     in_order = [name for name in job.names if name in (job.initiator, *names)]
     if agreed.offer != job.offer or declaration not in agreed.parties or names != in_order:
         raise JobError(f"{job.initiator} started a job other than the one that {job.node.name} accepted")
-    if not job.offer.dry_run:
+    if job.offer.dry_run:
+        agreement.check_dry_run(agreed, job.folder)
+    else:
         agreement.check_job(agreed, job.folder)
-        job.take_slot()
-        _count(job, agreed, declaration, version)
+        _wait_to_start(job, agreed, declaration, version)
     fellows = [name for name in names[1:] if name != job.node.name]
     with ThreadPoolExecutor(len(names)) as pool:
         list(pool.map(lambda other: routes.link_fellow_partner(job, other), fellows))
@@ -99,7 +103,7 @@ def _check_parties(job: Job) -> None:
 def _decide(job: Job) -> tuple[LabelledSeries | None, pb.Declaration]:
     name, datasets, offer = job.node.name, job.folder.datasets, job.offer
     if offer.dry_run and not offer.dataset:
-        return None, pb.Declaration(party=name)
+        return None, _describe_link(job)
     terms = datasets.terms_if_any(offer.dataset)
     terms.check(name, offer, job.names)
     if terms.ask and offer.dry_run:
@@ -112,6 +116,7 @@ def _decide(job: Job) -> tuple[LabelledSeries | None, pb.Declaration]:
     whole, takes = datasets.load(offer.dataset), Recipe(offer.method).takes
     whole.check_kind(takes, name)
     data, held = terms.taking_part(whole)
+    job.large_rows = (data.groups_in_each_class() >= terms.min_class_size)[data.codes]
     data, large = (
         agreement.conform(name, own, offer) for own in (data, hold_back(whole, terms.min_class_size)[0])
     )
@@ -173,26 +178,42 @@ def _keep_own_model(job: Job, data: LabelledSeries, train: Callable[[], pb.FitRe
     job.keep(result)
 
 
-def _count(job: Job, agreed: pb.Job, own: pb.Declaration, version: object) -> None:
-    """The terms are checked again: they, the count, or who takes part may have changed meanwhile."""
-    with job.folder.datasets.changing_terms(job.offer.dataset) as terms:
-        if job.folder.datasets.version(job.offer.dataset) != version:
-            raise RefusedError(
-                f"{job.node.name} has replaced its data set since the job was offered; try again"
-            )
-        terms.check(job.node.name, job.offer, [party.party for party in agreed.parties])
-        most_labels = terms.most_labels(job.offer.method, own.series)
-        # By its own declaration, since a stricter owner may yet be left out.
-        releases_more = most_labels and not 0 < own.most_labels <= most_labels
-        partner_labels = terms.partner_labels(job.offer, own.series)
-        releases_more = releases_more or any(
-            most > partner_labels.get(name, 0) for name, most in own.partner_labels.items()
-        )
-        if releases_more or terms.min_class_size > job.terms.min_class_size or terms.ask > job.terms.ask:
-            raise RefusedError(
-                f"{job.node.name} has tightened its terms since it accepted the job; try again"
-            )
+def _wait_to_start(job: Job, agreed: pb.Job, own: pb.Declaration, version: object) -> None:
+    """The job counts against the quota only once every party has room for it and has not refused."""
+    link, datasets = job.links[job.initiator], job.folder.datasets
+    link.receive_frame("turn")
+    job.wait_for_room(agreed)
+    _check_again(job, datasets.terms(job.offer.dataset), agreed, own, version)
+    link.send_frame(pb.Frame(turn={}))
+    link.receive_frame("start")
+    with datasets.changing_terms(job.offer.dataset) as terms:
+        _check_again(job, terms, agreed, own, version)
         terms.started[job.initiator] = terms.started.get(job.initiator, 0) + 1
+
+
+def _check_again(job: Job, terms: Terms, agreed: pb.Job, own: pb.Declaration, version: object) -> None:
+    """The terms, the count, or who takes part may have changed since the offer."""
+    if job.folder.datasets.version(job.offer.dataset) != version:
+        raise RefusedError(f"{job.node.name} has replaced its data set since the job was offered; try again")
+    terms.check(job.node.name, job.offer, [party.party for party in agreed.parties])
+    most_labels = terms.most_labels(job.offer.method, own.series)
+    # By its own declaration, since a stricter owner may yet be left out.
+    releases_more = most_labels and not 0 < own.most_labels <= most_labels
+    partner_labels = terms.partner_labels(job.offer, own.series)
+    releases_more = releases_more or any(
+        most > partner_labels.get(name, 0) for name, most in own.partner_labels.items()
+    )
+    if releases_more or terms.min_class_size > job.terms.min_class_size or terms.ask > job.terms.ask:
+        raise RefusedError(f"{job.node.name} has tightened its terms since it accepted the job; try again")
+
+
+def _describe_link(job: Job) -> pb.Declaration:
+    """For `fedtsc node check`: this node's clock, and whether it could dial the initiator."""
+    card = job.folder.peers()[job.initiator]
+    problem = look_at(card.address, card.certificate) if card.address else ""
+    return pb.Declaration(
+        party=job.node.name, clock=time.time(), inbound_problem=problem and f"{card.address} {problem}"
+    )
 
 
 def _greet(job: Job, fellows: list[str]) -> None:

@@ -47,7 +47,6 @@ def resampled(series: np.ndarray, ratio: float, length: int | None = None) -> np
 
     A new sample is a gap if all the old ones that it stands for are.
     """
-
     larger = max(ratio, 1 / ratio)
     terms = Fraction(larger).limit_denominator(int(_LARGEST_TERM / larger)).as_integer_ratio()
     up, down = terms if ratio > 1 else terms[::-1]

@@ -1,5 +1,6 @@
 """How each pair of a job's parties gets its link: either side dials, or P0 relays between two partners."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -8,9 +9,10 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import NODE_CERTIFICATE
 from fedtsc_node.jobs.job import Job
 from fedtsc_node.store.folder import NODE_KEY, NodeFolder
-from fedtsc_node.store.identity import Card, days_left
+from fedtsc_node.store.identity import Card, days_left, too_early
 from fedtsc_node.transport import streams
 from fedtsc_node.transport.link import Link
+from fedtsc_node.transport.reaching import Route, reach
 from fedtsc_node.transport.tunnel import Tunnel
 
 _CALL_BACK_SECONDS = 25
@@ -18,19 +20,28 @@ _CALL_BACK_SECONDS = 25
 
 def check_dates(*cards: Card) -> None:
     for card in cards:
+        if problem := too_early(card):
+            raise JobError(problem)
         if days_left(card.certificate) < 0:
             raise JobError(
                 f"{card.name}'s certificate has expired; it must run `fedtsc node renew` and send the card"
             )
 
 
-def dial(folder: NodeFolder, card: Card, link: Link, join: bytes | None = None) -> None:
-    channel = streams.reach(card.name, card.address, folder.credentials(), card.certificate)
+def dial(
+    folder: NodeFolder,
+    card: Card,
+    link: Link,
+    join: bytes | None = None,
+    worth_waiting: Callable[[], bool] = lambda: False,
+) -> None:
+    route = Route(card.name, card.address, card.certificate, folder.credentials())
+    channel = reach(route, worth_waiting)
     # If the job has just been aborted, carrying the link is what tells the peer and closes the channel.
     with suppress(FedTSCError):
         if join is not None:
             link.send_frame(pb.Frame(join=join))
-    streams.carry(link, channel, card.address)
+    streams.carry(link, route, channel, folder.link_seconds)
 
 
 def link_partner(job: Job, partner: str) -> None:
@@ -38,7 +49,7 @@ def link_partner(job: Job, partner: str) -> None:
     card, link = job.folder.peers()[partner], job.links[partner]
     link.on_relay = partial(_forward, job, partner)
     if card.address:
-        return dial(job.folder, card, link)
+        return dial(job.folder, card, link, worth_waiting=lambda: not (job.error or job.offer.dry_run))
     if not job.folder.card().address:
         raise JobError(
             f"neither {job.node.name} nor {partner} accepts inbound connections; one needs an address"

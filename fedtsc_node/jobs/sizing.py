@@ -9,7 +9,7 @@ from fedtsc_node.protocols.labels.interview import ROUNDS
 from fedtsc_node.protocols.labels.own_session import MOST_COPIES
 from fedtsc_node.protocols.labels.questions import CHOICE
 
-_DAEMON_BYTES = 700e6
+DAEMON_BYTES = 700e6
 _LINK_BYTES = 250e6
 # The series asked about go back to the caller with the model.
 _MOST_ASKED = 1 << 26
@@ -51,9 +51,9 @@ def _values(job: pb.Job, party: int) -> float:
 
 
 def memory_needed(job: pb.Job, name: str) -> float:
-    """A generous estimate of one node's peak, in bytes."""
+    """A generous estimate of the bytes that a job adds to one node's DAEMON_BYTES at its peak."""
     values = _values(job, [party.party for party in job.parties].index(name))
-    return _DAEMON_BYTES + _LINK_BYTES * (len(job.parties) - 1) + 8 * values
+    return _LINK_BYTES * (len(job.parties) - 1) + 8 * values
 
 
 def _largest_own_job(job: pb.Job, party: int) -> pb.Job:

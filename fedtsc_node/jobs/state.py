@@ -9,7 +9,9 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from fedtsc_client.errors import FedTSCError, JobError, RefusedError
-from fedtsc_node.policy.limits import MOST_CALLS_FROM_ONE_PEER, MOST_RUNNING_JOBS
+from fedtsc_node.jobs.sizing import DAEMON_BYTES
+from fedtsc_node.jobs.turns import Turns
+from fedtsc_node.policy.limits import MOST_CALLS_FROM_ONE_PEER, MOST_OFFERED_JOBS, MOST_RUNNING_JOBS
 from fedtsc_node.store.folder import NodeFolder
 
 
@@ -27,7 +29,10 @@ class Node[J: RunningJob]:
         self._calls: Counter[str] = Counter()
         self._standing_by: defaultdict[str, list[SimpleQueue[bytes | None]]] = defaultdict(list)
         self._changed = threading.Condition()
-        self._slots, self._closing = threading.Semaphore(MOST_RUNNING_JOBS), False
+        self._closing = False
+        self.offers = Turns(MOST_OFFERED_JOBS)
+        # Held only during secure work, so that a job that waits for approval keeps no other from it.
+        self.work = Turns(MOST_RUNNING_JOBS, folder.memory_bytes - DAEMON_BYTES)
 
     @contextmanager
     def running(self, job: J) -> Iterator[None]:
@@ -46,16 +51,6 @@ class Node[J: RunningJob]:
             with self._changed:
                 del self.jobs[job.id]
                 self._changed.notify_all()
-
-    @contextmanager
-    def slot(self) -> Iterator[None]:
-        """Held only during secure work, so that jobs that wait for approval block nobody."""
-        if not self._slots.acquire(blocking=False):
-            raise RefusedError(f"{self.name} is running {MOST_RUNNING_JOBS} jobs, its limit; try again later")
-        try:
-            yield
-        finally:
-            self._slots.release()
 
     def cancel(self, job_id: str) -> None:
         """A job that has yet to arrive is refused when it does."""
@@ -90,6 +85,9 @@ class Node[J: RunningJob]:
     def standing_by(self, peer: str) -> Iterator[SimpleQueue[bytes | None]]:
         summonses: SimpleQueue[bytes | None] = SimpleQueue()
         with self._changed:
+            # A peer calls again only if its earlier call is dead, which this end may not have noticed.
+            for earlier in self._standing_by[peer]:
+                earlier.put(None)
             self._standing_by[peer].append(summonses)
             self._changed.notify_all()
         try:

@@ -41,7 +41,6 @@ def train_each_way(
     labels: int | None = None,
 ) -> dict[str, Any]:
     """A fitted copy of the estimator for each of `ways`."""
-
     models = {}
     for way in ways:
         joint = way in tuple(Release)

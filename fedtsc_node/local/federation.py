@@ -144,7 +144,6 @@ class LocalFederation(Connection):
 
     def model_of(self, partner: str, job_id: str) -> Any:
         """A partner's own model from a job, whose id is `model.report_.job_id`. It waits for the training."""
-
         if partner not in self.pids:
             raise DataError(f"{partner!r} is not one of the parties {list(self.pids)}")
         node = Connection(self.folder.parent / partner)

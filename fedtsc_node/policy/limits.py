@@ -9,7 +9,9 @@ MOST_CLASSES = 256
 MOST_LABELS = 10_000
 MOST_STATES = 256
 MOST_RUNNING_JOBS = 4
-MOST_CALLS_FROM_ONE_PEER = 16
+# Jobs that a node has offered and not finished. Its further ones wait their turn.
+MOST_OFFERED_JOBS = 12
+MOST_CALLS_FROM_ONE_PEER = 32
 APPROVAL_HOURS = 24
 
 # What a data owner gets unless it chooses others.
@@ -18,3 +20,6 @@ DEFAULT_JOBS = 10
 DEFAULT_LABELS = (120, 2000)
 DEFAULT_MIN_CLASS_SIZE = 3
 DEFAULT_MEMORY_GB = 8
+# The silence after which a link's peer counts as gone, and the range that `node.json` may choose from.
+DEFAULT_LINK_SECONDS = 25
+LINK_SECONDS = (5, 3600)

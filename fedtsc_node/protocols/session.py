@@ -40,10 +40,13 @@ class Session:
         progress: Progress,
         private_seed: int = 0,
         started: float | None = None,
-        least_class: int = 1,
+        large_rows: np.ndarray | None = None,
     ) -> None:
-        # This owner's floor on a class, in groups.
-        self.group, self.least_class = group, least_class
+        # Which series are of classes that pass this owner's floor, as the owner spells them.
+        self.group, self.large_rows = (
+            group,
+            np.ones(len(data.codes), bool) if large_rows is None else large_rows,
+        )
         self.recipe = Recipe.of_job(job)
         self.method, self.data = self.recipe.method, data
         self.sizes = self.recipe.sizes(job)
@@ -74,7 +77,7 @@ class Session:
     def anew(self, job: pb.Job, group: Group) -> Session:
         """With this party's data as it was given."""
         return Session(
-            group, job, self.data, self.progress, self._private_seed, self.started, self.least_class
+            group, job, self.data, self.progress, self._private_seed, self.started, self.large_rows
         )
 
     def varied_turns(self, count: int, channels: int) -> list[tuple[float, int]]:

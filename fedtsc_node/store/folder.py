@@ -10,11 +10,12 @@ from typing import Self
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
+from fedtsc_client.checks import real
 from fedtsc_client.errors import DataError, SetupError
 from fedtsc_client.storage import write_atomically
 from fedtsc_client.wire.channels import Credentials
 from fedtsc_client.wire.connection import MODELS, NODE_CERTIFICATE, OPERATOR_CERTIFICATE, OPERATOR_KEY
-from fedtsc_node.policy.limits import DEFAULT_MEMORY_GB
+from fedtsc_node.policy.limits import DEFAULT_LINK_SECONDS, DEFAULT_MEMORY_GB, LINK_SECONDS
 from fedtsc_node.store.audit import AuditLog
 from fedtsc_node.store.datasets import Datasets
 from fedtsc_node.store.identity import Card, check_address, check_name, new_credentials
@@ -37,7 +38,9 @@ class NodeFolder:
             self.name: str = settings["name"]
             self.listen: str = settings["listen"]
             self.memory_bytes = float(settings["memory_gb"]) * 1e9
-        except (ValueError, KeyError, TypeError) as error:
+            link_seconds = settings.get("link_seconds", DEFAULT_LINK_SECONDS)
+            self.link_seconds = real("link_seconds", link_seconds, *LINK_SECONDS)
+        except (DataError, ValueError, KeyError, TypeError) as error:
             example = {
                 "format": FORMAT,
                 "name": "NAME",

@@ -63,6 +63,18 @@ def days_left(certificate: bytes) -> float:
     return (end - datetime.datetime.now(datetime.UTC)) / datetime.timedelta(days=1)
 
 
+def too_early(card: Card) -> str:
+    """Why the card's certificate is not valid yet, or "" if it is."""
+    start = x509.load_pem_x509_certificate(card.certificate).not_valid_before_utc
+    now = datetime.datetime.now(datetime.UTC)
+    if start <= now:
+        return ""
+    return (
+        f"{card.name}'s certificate is not valid until {start:%Y-%m-%d %H:%M} UTC, and this node's clock "
+        f"says {now:%Y-%m-%d %H:%M}; set it or, if {card.name}'s was wrong, have it run `fedtsc node renew`"
+    )
+
+
 @dataclass(frozen=True)
 class Card:
     name: str

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
@@ -12,13 +13,13 @@ from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
 
 # Several times what a protocol ever has in flight.
-MOST_QUEUED_FRAMES = 4096
+MOST_QUEUED_FRAMES = 16384
 
 
 class Link:
     """Sending never blocks, so both sides may write before they read.
 
-    A carrier moves frames from `outgoing` to the other end's `deliver`. One thread at a time
+    A carrier moves frames from `next_outgoing` to the other end's `deliver`. One thread at a time
     may send and receive.
     """
 
@@ -31,11 +32,11 @@ class Link:
         # A carrier's calls for a failure, and for relayed bytes. A job replaces both.
         self.on_failure: Callable[[FedTSCError], None] = lambda _: None
         self.on_relay: Callable[[pb.Relay], None] = lambda _: self.deliver(pb.Frame())
-        self._said_goodbye = self._closed = self._closed_in_failure = False
+        self._closed = self._closed_in_failure = False
         self._carrier = threading.Lock()
         self.error: FedTSCError | None = None
         self._inbox: SimpleQueue[pb.Frame | FedTSCError] = SimpleQueue()
-        self._outbox: SimpleQueue[pb.Frame | None] = SimpleQueue()
+        self._outbox: SimpleQueue[pb.Frame] = SimpleQueue()
 
     def send(self, *arrays: np.ndarray | bytes) -> None:
         payload = b"".join(a if isinstance(a, bytes) else np.ascontiguousarray(a).data for a in arrays)
@@ -105,21 +106,34 @@ class Link:
             self.fail(codec.decode_error(frame.failure))
         elif frame.HasField("relay"):
             self.on_relay(frame.relay)
+        elif frame.HasField("join"):
+            # It has done its work, which was to find this link.
+            return
         elif self._inbox.qsize() > self.most_queued and self.error is None:
             self.fail(JobError(f"{self.peer} sent far more than the protocol allows"))
         elif self.error is None:
-            self._said_goodbye = frame.HasField("goodbye")
-            self._inbox.put(JobError(f"{self.peer} left the job early") if self._said_goodbye else frame)
+            left = frame.HasField("goodbye")
+            self._inbox.put(JobError(f"{self.peer} left the job early") if left else frame)
 
-    def carrier_ended(self, cause: str) -> None:
-        if not self._said_goodbye:
-            self.fail(JobError(cause))
+    def next_outgoing(self, timeout: float | None = None) -> pb.Frame | None:
+        """None if there was nothing to send in that time."""
+        with suppress(Empty):
+            while True:
+                frame = self._outbox.get(timeout=timeout)
+                # News of a failure must not wait behind shares that are no longer of use.
+                if not (self._closed_in_failure and frame.WhichOneof("body") in ("chunk", "relay", "tally")):
+                    return frame
+        return None
 
     def outgoing(self) -> Iterator[pb.Frame]:
-        for frame in iter(self._outbox.get, None):
-            # News of a failure must not wait behind shares that are no longer of use.
-            if not (self._closed_in_failure and frame.WhichOneof("body") in ("chunk", "relay", "tally")):
-                yield frame
+        for frame in iter(self.next_outgoing, None):
+            yield frame
+            if self.is_last(frame):
+                return
+
+    @staticmethod
+    def is_last(frame: pb.Frame) -> bool:
+        return frame.WhichOneof("body") in ("goodbye", "failure")
 
     def fail(self, error: FedTSCError) -> None:
         """For carriers. The error is kept first, for a job that is only now taking the link over."""
@@ -136,4 +150,3 @@ class Link:
         if not self._closed:
             self._closed, self._closed_in_failure = True, error is not None
         self._outbox.put(pb.Frame(failure=codec.encode_error(error)) if error else pb.Frame(goodbye=True))
-        self._outbox.put(None)

@@ -1,72 +1,71 @@
-"""Carries a link over a gRPC stream."""
+"""The gRPC calls that carry links: one end dials, and dials again if the call breaks."""
 
+import secrets
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 import grpc
-from grpc_health.v1.health_pb2 import HealthCheckRequest
-from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from fedtsc_client.errors import JobError
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_client.wire.channels import Credentials, open_channel
 from fedtsc_client.wire.fedtsc_pb2_grpc import PeerStub
+from fedtsc_node.transport.carrier import Carrier, Stream
 from fedtsc_node.transport.link import Link
+from fedtsc_node.transport.reaching import Route
 
-_CONNECT_SECONDS = 15
-_LINGER_SECONDS = 30
-
-
-def reach(peer: str, address: str, own: Credentials, certificate: bytes) -> grpc.Channel:
-    """A channel that has completed its handshake. Raises a JobError that says what to fix."""
-    channel = open_channel(address, own, certificate)
-    try:
-        HealthStub(channel).Check(HealthCheckRequest(), timeout=_CONNECT_SECONDS)
-    except grpc.RpcError as error:
-        # Any other status is the peer's own answer.
-        if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
-            channel.close()
-            raise JobError(f"{peer} at {address} {_diagnosis(error)}") from None
-    return channel
+# The key of a call's metadata that names its link.
+_LINK_NAME = "fedtsc-link"
 
 
-def _diagnosis(error: grpc.RpcError) -> str:
-    details = (error.details() or "").lower()
-    if "certificate_verify_failed" in details:
-        return "showed a certificate other than the one on its card; if it has renewed, add its new card"
-    if any(
-        sign in details for sign in ("socket closed", "reset by peer", "alert", "broken pipe", "end of tcp")
-    ):
-        return "turned this node's certificate away; it needs to add this node's current card"
-    return "does not answer; check that its daemon runs, and the address and firewalls"
+def carry(link: Link, route: Route, channel: grpc.Channel, patience: float) -> None:
+    """Call the peer on a channel that has reached it. The channel is closed afterwards."""
+    carrier, metadata = Carrier(link, patience, f" at {route.address}"), ((_LINK_NAME, secrets.token_hex()),)
 
+    def call(channel: grpc.Channel) -> None:
+        stream = carrier.attach(channel.close)
+        _in_thread(
+            drain, channel, stream, PeerStub(channel).Connect(carrier.outgoing(stream), metadata=metadata)
+        )
 
-def carry(link: Link, channel: grpc.Channel, address: str) -> None:
-    """Call the peer on a channel from `reach`, and close the channel afterwards."""
-
-    def call() -> None:
+    def drain(channel: grpc.Channel, stream: Stream, frames: Iterator[pb.Frame]) -> None:
         with channel:
-            _drain(PeerStub(channel).Connect(link.outgoing()), link, f"{link.peer} at {address}")
+            carrier.drain(stream, frames)
 
-    link.claim()
-    threading.Thread(target=call, daemon=True).start()
-
-
-def answer(link: Link, frames: Iterator[pb.Frame]) -> Iterator[pb.Frame]:
-    """The response stream for a peer's call."""
-    reader = threading.Thread(target=_drain, args=(frames, link.claim(), link.peer), daemon=True)
-    reader.start()
-    yield from link.outgoing()
-    # Ending the call now would discard what the peer has yet to send.
-    reader.join(_LINGER_SECONDS)
+    call(channel)
+    _in_thread(carrier.watch, lambda: call(route.channel()))
 
 
-def _drain(frames: Iterator[pb.Frame], link: Link, peer: str) -> None:
-    """Always reading is what lets both sides write first."""
-    try:
-        with suppress(grpc.RpcError):
-            for frame in frames:
-                link.deliver(frame)
-    finally:
-        link.carrier_ended(f"lost the link to {peer}: it stopped, froze, was cut off or sent a bad frame")
+class Switchboard:
+    """The links that peers have dialled, so that a later call finds its own."""
+
+    def __init__(self, patience: float) -> None:
+        self._patience, self._lock = patience, threading.Lock()
+        self._carriers: dict[tuple[str, str | bytes], Carrier] = {}
+
+    def answer(
+        self,
+        peer: str,
+        frames: Iterator[pb.Frame],
+        context: grpc.ServicerContext,
+        link_for: Callable[[pb.Frame], Link],
+    ) -> Iterator[pb.Frame]:
+        """The response stream for a call. `link_for` gets the first frame of a link that is not known."""
+        if (first := next(frames, None)) is None:
+            return
+        key = (peer, dict(context.invocation_metadata()).get(_LINK_NAME) or secrets.token_hex())
+        with self._lock:
+            if not (carrier := self._carriers.get(key)):
+                carrier = self._carriers[key] = Carrier(link_for(first), self._patience)
+                _in_thread(self._watch, key, carrier)
+            stream = carrier.attach(context.cancel)
+        _in_thread(carrier.drain, stream, chain([first], frames))
+        yield from carrier.outgoing(stream)
+
+    def _watch(self, key: tuple[str, str | bytes], carrier: Carrier) -> None:
+        carrier.watch()
+        with self._lock:
+            del self._carriers[key]
+
+
+def _in_thread(work: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=work, args=arguments, daemon=True).start()

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from click.testing import CliRunner
 
 from fedtsc_client import FedShapeletClassifier, connect
 from fedtsc_node.cli import main
+from fedtsc_node.store.folder import NodeFolder
 
+from support.proxy import Proxy
 from support.samples import planted
 
 FEDTSC = Path(sys.executable).with_name("fedtsc")
@@ -69,6 +72,14 @@ class Node:
         card = self.folder / "peers" / f"{other.name}.json"
         card.write_text(json.dumps(json.loads(card.read_text()) | {"address": address}))
 
+    def configure(self, **settings):
+        """These apply from the daemon's next start."""
+        file = self.folder / "node.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | settings))
+
+    def jobs_used(self, dataset="vibration"):
+        return sum(NodeFolder(self.folder).datasets.terms(dataset).started.values())
+
     def register(self, name, data, *options):
         file = self.folder.parent / f"{self.name}-{name}.npz"
         np.savez(file, X=data[0], y=data[1])
@@ -108,7 +119,7 @@ class Node:
 
 
 @contextmanager
-def federation(root, inbound=(True, True, True), env=None):
+def federation(root, inbound=(True, True, True), env=None, prepare=lambda nodes: None, **settings):
     """plant, north and south, who all let plant and north train on "vibration", and release the model."""
     nodes = [Node(root, *both) for both in zip(("plant", "north", "south"), inbound, strict=True)]
     try:
@@ -116,10 +127,23 @@ def federation(root, inbound=(True, True, True), env=None):
             node.trust(*(other for other in nodes if other is not node))
             terms = ("--allow", "plant", "--allow", "north", "--with", "south", "--jobs", 1000)
             node.register("vibration", planted(10, index), *terms, "--release", "model")
-            node.start(env)
+            node.configure(**settings)
+        prepare(nodes)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda node: node.start(env), nodes))
         yield nodes
     finally:
         for node in nodes:
             if node.daemon:
                 with node.daemon:
                     node.daemon.kill()
+
+
+def behind_proxies(nodes):
+    """Sends each node's calls to each other through a proxy of their own, and gives those."""
+    proxies = []
+    for caller, callee in itertools.permutations(nodes, 2):
+        if callee.address:
+            proxies.append(Proxy(callee.address))
+            caller.reach(callee, proxies[-1].address)
+    return proxies

@@ -97,13 +97,11 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
 
     def explain(self, x: Any = None) -> AnomalyExplanation:
         """Each channel's and each sample's part in one series' score."""
-
         series = self._one_series(x)
         parts = self._scores(series, by_sample=True)[0]
         return AnomalyExplanation(-self.offset_, parts, self._completed(series)[0], self.channel_names_)
 
     def presenter(self) -> Presenter:
-
         return DetectorPresenter(self)
 
     def method(self) -> pb.Method:
@@ -115,7 +113,6 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
         return pb.Method(autoencoder=parameters, rounds=self._rounds())
 
     def _build(self, result: pb.FitResult) -> Any:
-
         method = result.job.offer.method
         return Autoencoder(
             self.n_channels_, method.rounds.width, method.HasField("anomaly"), method.anomaly.shared_weight
@@ -136,6 +133,5 @@ class FedAnomalyDetector(OutlierMixin, NeuralEstimator):
         return result
 
     def _scores(self, series: np.ndarray, by_sample: bool) -> np.ndarray:
-
         scores = sample_scores if by_sample else channel_scores
         return scores(self.network_, self._levels, self._scaled(series, REACH))

@@ -68,7 +68,6 @@ class FedMarkovMixture(FederatedEstimator):
 
     def decompose(self, sequence: Any) -> Decomposition:
         """Split one sequence into its threads. Needs no node."""
-
         log = Events(sequence)
         if len(log) > 1:
             raise DataError(f"decompose takes one sequence, not {len(log)}")
@@ -93,7 +92,6 @@ class FedMarkovMixture(FederatedEstimator):
         return [places[codes] for codes in sequences]
 
     def presenter(self) -> Presenter:
-
         return MixturePresenter(self)
 
     def method(self) -> pb.Method:

@@ -64,7 +64,6 @@ class FedMultiViewClassifier(FederatedClassifier, NeuralEstimator):
 
     def explain(self, x: Any = None, label: Any = None) -> GradCam:
         """Grad-CAM over time and over frequency, for one series' predicted label or for `label`."""
-
         series = self._one_series(x)
         probabilities = self._probabilities(series)[0]
         column = self._classes.column_of(label, probabilities)
@@ -87,11 +86,9 @@ class FedMultiViewClassifier(FederatedClassifier, NeuralEstimator):
         return pb.Method(multiview=parameters, rounds=self._rounds())
 
     def _build(self, result: pb.FitResult) -> Any:
-
         method = result.job.offer.method
         return MultiViewNetwork(self.n_channels_, len(result.classes), method.rounds.width, method.multiview)
 
     def _probabilities(self, series: np.ndarray) -> np.ndarray:
-
         shares = np.exp(apply(lambda block: self.network_(block).own, self._scaled(series, REACH)))
         return shares / shares.sum(axis=1, keepdims=True)

@@ -75,12 +75,10 @@ class FedTimeGAN(NeuralEstimator):
         return series.reshape(len(series), -1)
 
     def presenter(self) -> Presenter:
-
         return GeneratorPresenter(self)
 
     def method(self) -> pb.Method:
         return pb.Method(timegan=pb.TimeGanParameters(), rounds=self._rounds())
 
     def _build(self, result: pb.FitResult) -> Any:
-
         return TimeGAN(self.n_channels_, result.job.offer.method.rounds.width)

@@ -13,10 +13,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-lazy from aeon.transformations.collection.feature_based import Catch22
 
 from fedtsc_client.data.flatness import steadied
+from fedtsc_client.interruption import checkpoint
 from fedtsc_client.models.features.base import Features, Mark
+from fedtsc_client.models.features.catch22 import CATCH22_NAMES, catch22
 from fedtsc_client.models.features.scaling import scaled_channels
 
 # A feature is counted in 1/96 of its interquartile range, from its median.
@@ -53,33 +54,6 @@ class Spec(NamedTuple):
     # A quantile's level is `index / divisions`. For catch22, `index` picks the feature.
     index_: int = 0
     divisions: int = 1
-
-
-# In aeon's order.
-CATCH22_NAMES = (
-    "mode of a 5-bin histogram",
-    "mode of a 10-bin histogram",
-    "lag at which autocorrelation falls to 1/e",
-    "lag of the first autocorrelation minimum",
-    "mutual information at lag 2",
-    "time-reversal asymmetry",
-    "share of large steps",
-    "longest stretch above the mean",
-    "unevenness of transitions between three levels",
-    "period",
-    "departure of embedded distances from exponential",
-    "lag of the first mutual information minimum",
-    "change of correlation time on differencing",
-    "timing of high outliers",
-    "timing of low outliers",
-    "power in the lowest fifth of frequencies",
-    "longest decreasing stretch",
-    "entropy of successive level pairs",
-    "rescaled-range crossover",
-    "detrended-fluctuation crossover",
-    "spectral centroid",
-    "error of a three-point forecast",
-)
 
 
 def view_of(series: np.ndarray, view: int) -> np.ndarray:
@@ -124,6 +98,7 @@ class IntervalStatistics(Features):
         views = {view: view_of(scaled, view) for view in {batch.view for batch in self._batches}}
         values = np.empty((len(series), len(self.specs)))
         for view, length, channels, starts, wanted in self._batches:
+            checkpoint()
             pieces = sliding_window_view(views[view], length, axis=2)[:, channels, starts]
             ordered = np.sort(pieces)
             for statistic, (columns, *choice) in wanted.items():
@@ -236,16 +211,7 @@ def _statistic(
         case Statistic.SLOPE:
             time = np.arange(length) - (length - 1) / 2
             return (pieces @ time)[:, places] / (time @ time)
-    return _catch22(pieces)[:, places, index]
-
-
-def _catch22(pieces: np.ndarray) -> np.ndarray:
-
-    flat = np.ascontiguousarray(pieces).reshape(-1, 1, pieces.shape[2])
-    # Catch22 means nothing for a flat piece. A stand-in keeps the time taken from showing how many are flat.
-    varies = flat.std(axis=2, keepdims=True) > 1e-6
-    values = Catch22().fit_transform(np.where(varies, flat, np.sin(np.arange(flat.shape[2]))))
-    return (np.nan_to_num(values, posinf=0, neginf=0) * varies[:, 0]).reshape(*pieces.shape[:2], -1)
+    return catch22(pieces)[:, places, index]
 
 
 def _name(spec: Spec, channels: Sequence[str]) -> str:

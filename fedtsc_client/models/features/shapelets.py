@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fedtsc_client.data.flatness import steadied
+from fedtsc_client.interruption import checkpoint
 from fedtsc_client.models.features import _windows
 from fedtsc_client.models.features.base import Features, Mark
 from fedtsc_client.models.features.scaling import FLAT, scaled_channels
@@ -57,11 +58,16 @@ class Windows:
 
     def matrix(self, shape: WindowShape, series: slice = slice(None)) -> np.ndarray:
         """Whole numbers in an array of (sample or norm digit, series, window)."""
-        values = (self._shapes if shape.normalised else self._levels)[series, shape.channel]
-        out = np.empty((shape.length + 2, len(values), shape.count(self.series_length)), np.float32)
-        floor = FLAT if shape.normalised else 0
-        _windows.fill(np.ascontiguousarray(values), shape.dilation, floor, WINDOW_NORM, NORM_BASE, out)
-        return out
+        return _windows_of(self._values(shape)[series], shape)
+
+    def pieces(self, shape: WindowShape, rows: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """The samples of one window of each of these series."""
+        samples = starts[:, None] + shape.dilation * np.arange(shape.length)
+        values = self._values(shape)[rows[:, None], samples]
+        return _windows_of(values, shape._replace(dilation=1))[:-2, :, 0].T.astype(np.int16)
+
+    def _values(self, shape: WindowShape) -> np.ndarray:
+        return (self._shapes if shape.normalised else self._levels)[:, shape.channel]
 
     def least_distances(self, shape: WindowShape, shapelets: np.ndarray) -> np.ndarray:
         """The least squared distance for each (series, shapelet)."""
@@ -69,12 +75,20 @@ class Windows:
         least = np.empty((self.series_count, len(left)), np.float32)
         step = max(1, _DISTANCES_AT_ONCE // (len(left) * shape.count(self.series_length)))
         for start in range(0, self.series_count, step):
+            checkpoint()
             block = slice(start, start + step)
             windows = self.matrix(shape, block)
             # Exact in float32: every partial sum is a whole number under 2^24.
             products = windows.reshape(len(windows), -1).T @ left.T
             _windows.least_over_windows(products.reshape(*windows.shape[1:], len(left)), least[block])
         return least + squared_norms(shapelets)
+
+
+def _windows_of(values: np.ndarray, shape: WindowShape) -> np.ndarray:
+    out = np.empty((shape.length + 2, len(values), shape.count(values.shape[1])), np.float32)
+    floor = FLAT if shape.normalised else 0
+    _windows.fill(np.ascontiguousarray(values), shape.dilation, floor, WINDOW_NORM, NORM_BASE, out)
+    return out
 
 
 def distance_multipliers(shapelets: np.ndarray) -> np.ndarray:

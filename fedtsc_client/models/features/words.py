@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fedtsc_client.data.flatness import steadied
+from fedtsc_client.interruption import checkpoint
 from fedtsc_client.models.features import _words
 from fedtsc_client.models.features.base import Features, Mark
 from fedtsc_client.models.features.scaling import FLAT, scaled_channels
@@ -51,6 +52,7 @@ class Spectra:
 
     def of(self, window: Window, coefficients: np.ndarray) -> np.ndarray:
         """An array of (series, coefficient, position)."""
+        checkpoint()
         values = self._views[window.differenced][window.channel]
         floors = self._floors[window.differenced][window.channel] if window.normalised else None
         out = np.empty((len(values), len(coefficients), window.count(self._length)))

@@ -18,7 +18,6 @@ _FEWEST_NUMBERS = 4
 
 
 def sheet_as_text(content: bytes, options: Options, header_keys: Collection[str]) -> bytes:
-
     try:
         values, formulas = (
             load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (True, False)

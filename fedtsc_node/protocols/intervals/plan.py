@@ -6,8 +6,8 @@ from itertools import pairwise, product
 import numpy as np
 
 from fedtsc_client.methods.families.intervals import most_features
+from fedtsc_client.models.features.catch22 import CATCH22_NAMES
 from fedtsc_client.models.features.intervals import (
-    CATCH22_NAMES,
     Spec,
     Statistic,
     View,

@@ -50,9 +50,7 @@ def draw_candidates(
         rows = rng.choice(session.real_rows, count, p=chances / chances.sum())
         starts = rng.integers(np.maximum(1, shape.count(0) + session.lengths[rows]))
         origins.append(np.column_stack([session.row_names[rows], starts]))
-        places = zip(rows, starts, strict=True)
-        pieces = [windows.matrix(shape, slice(row, row + 1))[:-2, 0, start] for row, start in places]
-        values.append(np.array(pieces, np.int16))
+        values.append(windows.pieces(shape, rows, starts))
     distances = np.hstack([windows.least_distances(g[0], own) for g, own in zip(groups, values, strict=True)])
     longest = max(session.method.shapelets.lengths)
     bank = plain.Shapelets(

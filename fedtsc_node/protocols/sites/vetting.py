@@ -84,7 +84,7 @@ class _Sample:
         self.is_dead = anchor.is_dead(session.series)
         # An answer must not be about a class under the owner's floor, whichever classes P0 lists.
         data = session.data
-        large = (data.groups_in_each_class() >= max(_LEAST_CLASS, session.least_class))[data.codes]
+        large = session.large_rows & (data.groups_in_each_class() >= _LEAST_CLASS)[data.codes]
         eligible = np.flatnonzero(large & (codes < classes))
         if self.is_dead or not len(eligible):
             return

@@ -45,7 +45,6 @@ class _QuantileLevels:
 
 def word_features(session: Session, scales: Scales, purpose: Purpose) -> FeatureBlock:
     """The kept words' features in each party's series, and their description, which every party knows."""
-
     variant = Variant(session.sizes)
     planned, spectra = plan_windows(session, variant), Spectra(session.series, *scales)
     parts, tables, levels = [], [], _QuantileLevels()
@@ -114,7 +113,6 @@ def choose_words(session: Session, counts: sparse.csc_array) -> np.ndarray:
 
 def _support(session: Session, counts: sparse.csc_array) -> np.ndarray:
     """How many of this party's series have each word. With partners, a group counts once."""
-
     groups = session.data.groups
     if groups is not None and session.group.peers:
         by_group = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))

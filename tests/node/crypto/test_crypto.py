@@ -83,12 +83,15 @@ def test_ring_product_matches_flint(limbs, extreme):
     assert set(excess % 2**64) <= {0, 1}
 
 
+@pytest.mark.parametrize("signs", ["random", "constant", "alternating"])
 @pytest.mark.parametrize("period", [2, 32, 1024])
-def test_column_products_are_exact_with_room_to_spare(period):
+def test_column_products_are_exact_with_room_to_spare(period, signs):
     """Multipliers of the greatest magnitude that a layout allows leave the floats far from a tie."""
     layout, rng = Layout(Shape(period, 128, 1, 40, 40, 0), period, 1), np.random.default_rng(period)
     a = rng.integers(-(2**31), 2**31, (layout.inputs, N), np.int32)
-    digits = rng.choice(np.array([-1, 1], np.int32), (layout.inputs, period, 1)) << (layout.digit_bits - 1)
+    shape = (layout.inputs, period, 1)
+    patterns = {"random": rng.choice([-1, 1], shape), "constant": 1, "alternating": [1, -1]}
+    digits = np.resize(patterns[signs], shape).astype(np.int32) * (2 ** (layout.digit_bits - 1) - 1)
     left, right = (
         np.tensordot([1, 1j], ring.column_spectra(x, period), (0, 1))
         for x in (a, np.repeat(digits, layout.width, axis=2).reshape(a.shape))

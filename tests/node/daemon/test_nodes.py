@@ -2,8 +2,11 @@
 
 import datetime
 import os
+import re
 import stat
 import subprocess
+import time
+from types import SimpleNamespace
 
 import grpc
 import pytest
@@ -11,14 +14,16 @@ import pytest
 from fedtsc_client import FedShapeletClassifier, JobError, RefusedError, SetupError, connect
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_client.wire.channels import TLS_NAME, open_channel
+from fedtsc_client.wire.channels import TLS_NAME, Credentials, open_channel
 from fedtsc_client.wire.fedtsc_pb2_grpc import OperatorStub, PeerStub
+from fedtsc_node.cli import preflight
 from fedtsc_node.jobs import coordinator
 from fedtsc_node.store import folder
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.store.identity import new_credentials
 
 from support.nodes import FEDTSC, TINY, Node, federation, fedtsc, free_port
+from support.proxy import Proxy
 from support.samples import planted
 
 
@@ -29,7 +34,7 @@ def nodes(tmp_path_factory):
         ("grpc_proxy", "https_proxy", "http_proxy", "HTTPS_PROXY"), dead_proxy
     )
     with federation(
-        tmp_path_factory.mktemp("nodes"), env=proxied | {"no_proxy": "", "NO_PROXY": ""}
+        tmp_path_factory.mktemp("nodes"), env=proxied | {"no_proxy": "", "NO_PROXY": ""}, link_seconds=8
     ) as nodes:
         yield nodes
         assert [node.stop() for node in nodes] == [0, 0, 0]
@@ -107,17 +112,20 @@ def operator_call_codes(channel):
     return codes
 
 
-def test_only_the_operator_may_make_the_operator_s_calls(nodes):
+def test_only_the_operator_may_make_the_operator_s_calls_and_only_on_loopback(nodes):
     plant, north = nodes[0], NodeFolder(nodes[1].folder)
     pinned = NodeFolder(plant.folder).card().certificate
     options = [("grpc.ssl_target_name_override", TLS_NAME), ("grpc.enable_http_proxy", 0)]
-    no_certificate = grpc.secure_channel(plant.address, grpc.ssl_channel_credentials(pinned), options)
-    assert operator_call_codes(no_certificate) == {grpc.StatusCode.UNAVAILABLE}
-    assert operator_call_codes(open_channel(plant.address, new_credentials(), pinned)) == {
-        grpc.StatusCode.UNAVAILABLE
-    }
-    member = open_channel(plant.address, north.credentials(), pinned)
-    assert operator_call_codes(member) == {grpc.StatusCode.PERMISSION_DENIED}
+    local = (plant.folder / "endpoint").read_text()
+    assert local.startswith("127.0.0.1:")
+    no_certificate = grpc.secure_channel(local, grpc.ssl_channel_credentials(pinned), options)
+    strangers = [open_channel(local, own, pinned) for own in (new_credentials(), north.credentials())]
+    for channel in (no_certificate, *strangers):
+        assert operator_call_codes(channel) == {grpc.StatusCode.UNAVAILABLE}
+    operator = Credentials(*((plant.folder / f"operator.{kind}").read_bytes() for kind in ("key", "crt")))
+    for own in (operator, north.credentials()):
+        public = open_channel(plant.address, own, pinned)
+        assert operator_call_codes(public) == {grpc.StatusCode.UNIMPLEMENTED}
 
 
 def an_offer(plant):
@@ -142,7 +150,7 @@ def test_another_s_name_another_version_and_a_replay_are_refused(nodes):
     assert "only from the job's own initiator" in failure_for([pb.Frame(offer=an_offer(plant))], south, north)
     newer = an_offer(plant)
     newer.protocol_version = 99
-    assert "north speaks protocol version 3, but the job uses 99" in failure_for(
+    assert "north speaks protocol version 4, but the job uses 99" in failure_for(
         [pb.Frame(offer=newer)], plant, north
     )
 
@@ -224,6 +232,34 @@ def test_the_preflight_gives_a_fix_for_each_problem_and_costs_no_job(tmp_path):
             "node", "check", plant.folder, exit_code=1
         )
         assert "start it with: fedtsc node serve" in fedtsc("node", "check", south.folder, exit_code=1)
+
+
+def test_the_check_tells_a_dead_proxy_a_closed_port_and_a_wrong_clock_from_a_wrong_card(nodes, monkeypatch):
+    plant, north, south = nodes
+    plant.reach(north, Proxy(f"127.0.0.1:{free_port()}").address)
+    south.reach(plant, closed := f"127.0.0.1:{free_port()}")
+    monkeypatch.setattr(preflight, "time", SimpleNamespace(time=lambda: time.time() + 7200))
+    try:
+        report = fedtsc("node", "check", plant.folder, exit_code=1)
+    finally:
+        plant.trust(north)
+        south.trust(plant)
+    link, clock, inbound = (line for line in report.splitlines() if "PROBLEM" in line)
+    assert re.search("north at .* does not answer; check that its daemon runs", link)
+    assert "clock of south: it is 120 minutes from this node's" in clock
+    assert f"inbound port, as south sees it: {closed} does not answer" in inbound
+
+
+def test_a_certificate_that_is_not_valid_yet_is_blamed_on_a_clock(nodes, tmp_path, monkeypatch):
+    plant = nodes[0]
+    monkeypatch.setattr("fedtsc_node.store.identity._CLOCK_SKEW", datetime.timedelta(days=-2))
+    plant.trust(Node(tmp_path, "early"))
+    try:
+        with pytest.raises(JobError, match=r"early's certificate is not valid until .* this node's clock"):
+            plant.fit(partners=["early"])
+        assert "not valid until" in fedtsc("node", "check", plant.folder, exit_code=1)
+    finally:
+        fedtsc("peers", "remove", plant.folder, "early")
 
 
 def test_a_second_daemon_exits_with_an_error(nodes, tmp_path):

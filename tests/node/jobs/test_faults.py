@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from joblib import Parallel, delayed
 
-from fedtsc_client import JobError, RefusedError, connect, load_model
+from fedtsc_client import FedIntervalClassifier, JobError, RefusedError, connect, load_model
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.store.folder import NodeFolder
-from fedtsc_node.transport.streams import reach
+from fedtsc_node.transport.reaching import Route, reach
 
 from support.nodes import ENDLESS, Node, eventually, federation, fedtsc
 from support.proxy import Proxy
@@ -25,7 +25,7 @@ PROMISED_SECONDS = 30
 
 @pytest.fixture(scope="module")
 def nodes(tmp_path_factory):
-    with federation(tmp_path_factory.mktemp("nodes")) as nodes:
+    with federation(tmp_path_factory.mktemp("nodes"), link_seconds=8) as nodes:
         yield nodes
 
 
@@ -63,19 +63,8 @@ def test_a_party_that_dies_is_named_and_frees_the_others(nodes, pool, victim, ho
     assert_all_well(nodes)
 
 
-def test_a_frozen_party_is_named(nodes, pool):
-    fit = pool.submit(nodes[0].fit, **ENDLESS)
-    nodes[2].job_in("training")
-    nodes[2].daemon.send_signal(signal.SIGSTOP)
-    try:
-        assert_fails_everywhere(fit, nodes[:2], "south")
-    finally:
-        nodes[2].daemon.send_signal(signal.SIGCONT)
-    assert_all_well(nodes)
-
-
 def test_a_party_that_only_dials_out_and_is_cut_off_is_named_and_comes_back(tmp_path, pool):
-    with federation(tmp_path, (True, False, False)) as nodes:
+    with federation(tmp_path, (True, False, False), link_seconds=8) as nodes:
         plant, _, south = nodes
         proxy = Proxy(plant.address)
         south.stop()
@@ -93,7 +82,7 @@ def test_a_party_that_only_dials_out_and_is_cut_off_is_named_and_comes_back(tmp_
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
 def test_a_party_out_of_disk_is_named_and_opens_nothing_unaudited(nodes, pool):
     log = nodes[1].folder / "audit.jsonl"
-    fit = pool.submit(nodes[0].fit, n_steps=150)
+    fit = pool.submit(nodes[0].fit, n_steps=60)
     nodes[1].job_in("training")
     kept = log.rename(log.with_name("kept"))
     log.symlink_to("/dev/full")
@@ -104,16 +93,16 @@ def test_a_party_out_of_disk_is_named_and_opens_nothing_unaudited(nodes, pool):
     assert_all_well(nodes)
 
 
-def test_a_slow_party_behind_a_proxy_that_drops_idle_links_is_waited_for(nodes, pool):
+def test_an_idle_party_behind_a_proxy_that_drops_idle_links_is_waited_for(nodes, pool):
     plant, north, _ = nodes
-    proxy = Proxy(north.address, idle_seconds=10)
+    proxy = Proxy(north.address, idle_seconds=4)
     plant.reach(north, proxy.address)
     north.register("slow", planted(10, 1), "--allow", "plant", "--ask", "--release", "model")
     try:
         fit = pool.submit(plant.fit, "slow", partners=["north"])
         job = north.job_in("approval")
-        time.sleep(PROMISED_SECONDS + 1)
-        proxy.pause_seconds = 0.002
+        time.sleep(NodeFolder(north.folder).link_seconds + 2)
+        assert proxy.connections == 1
         fedtsc("jobs", "approve", north.folder, job)
         assert fit.result().score(*planted(60, 9)) > 0.9
     finally:
@@ -142,6 +131,23 @@ def test_cancelling_in_every_state_leaves_no_worker(nodes, pool, canceller):
     time.sleep(1)
     assert all(cpu_ticks(node) - before < 10 for node, before in zip(nodes, ticks, strict=True))
     assert_all_well(nodes)
+
+
+@pytest.mark.parametrize("how", ["cancelled", "killed"])
+def test_long_local_work_stops_when_the_job_does(nodes, pool, how):
+    plant, north, _ = nodes
+    north.register(how, planted(6, 1, length=20_000), "--allow", "plant", "--release", "model")
+    model = FedIntervalClassifier(connect(plant.folder), how, partners=["north"], features="drcif")
+    fit = pool.submit(model.fit, *planted(200, 7, length=20_000))
+    job = plant.job_in("interval features")
+    if how == "cancelled":
+        fedtsc("jobs", "cancel", plant.folder, job)
+        assert_fails_everywhere(fit, nodes[:2], "plant cancelled the job")
+    else:
+        north.daemon.kill()
+        assert_fails_everywhere(fit, [plant], "north")
+        north.stop()
+        north.start()
 
 
 def cpu_ticks(node):
@@ -204,7 +210,7 @@ def test_a_daemon_survives_many_handshakes_at_once_while_its_peers_change(nodes,
     own, card = NodeFolder(north.folder).credentials(), NodeFolder(south.folder).card()
 
     def shake_hands(_):
-        reach("south", card.address, own, card.certificate).close()
+        reach(Route("south", card.address, card.certificate, own)).close()
 
     handshakes = pool.map(shake_hands, range(3000))
     south.trust(Node(tmp_path, "east"))

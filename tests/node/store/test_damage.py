@@ -153,3 +153,14 @@ def test_others_text_stays_text(nodes):
 def test_wrong_arguments_are_named(nodes, parameters, label, message):
     with pytest.raises(DataError, match=message):
         FedIntervalClassifier(connect(nodes[0].folder), **parameters).fit(planted(4, 0)[0], [label, "b"] * 2)
+
+
+def test_spellings_that_p0_merges_do_not_lift_a_class_over_the_floor_of_the_comparison(nodes):
+    plant, north, _ = nodes
+    # Each class contradicts P0's, and passes the floor of 12 only if its two spellings count as one.
+    X, y = planted(40, 1)
+    labels = np.array([["b", "a"], ["B", "A"]])[np.arange(40) // 20, y]
+    north.register("merged", (X, labels), "--allow", "plant", "--min-class-size", 12, "--exact-labels")
+    X, y = planted(20, 0)
+    model = plant.fit("merged", (X, np.array(["a", "b"])[y]), partners=["north"])
+    assert model.report_.series == {"plant": 20, "north": 40}

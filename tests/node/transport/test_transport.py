@@ -24,6 +24,7 @@ from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.store.identity import new_credentials
 from fedtsc_node.transport import streams
 from fedtsc_node.transport.link import MOST_QUEUED_FRAMES, Link
+from fedtsc_node.transport.reaching import Route, reach
 from fedtsc_node.transport.tunnel import WINDOW_BYTES, Tunnel
 
 from support.nodes import eventually
@@ -39,15 +40,18 @@ def assert_exchange_works(links, size):
 def test_an_array_far_larger_than_a_grpc_message_crosses_both_ways_at_once():
     links, (caller, callee) = [Link("callee"), Link("caller")], (new_credentials(), new_credentials())
 
+    switchboard = streams.Switchboard(60)
+
     class Service(PeerServicer):
         def Connect(self, frames, context):
-            return streams.answer(links[1], frames)
+            return switchboard.answer("caller", frames, context, lambda _: links[1])
 
     server, port = open_server("127.0.0.1:0", lambda: callee, lambda: [caller.certificate])
     add_PeerServicer_to_server(Service(), server)
     server.start()
     try:
-        streams.carry(links[0], streams.reach("callee", f"127.0.0.1:{port}", caller, callee.certificate), "")
+        route = Route("callee", f"127.0.0.1:{port}", callee.certificate, caller)
+        streams.carry(links[0], route, reach(route), 60)
         assert_exchange_works(links, 100 << 20)
     finally:
         for link in links:

@@ -1,0 +1,71 @@
+"""Jobs wait for room, and count against a quota only once every party has it."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from fedtsc_client import FedTSCError, JobError, RefusedError
+from fedtsc_node.jobs.turns import Turns
+from fedtsc_node.policy.limits import MOST_RUNNING_JOBS
+
+from support.nodes import ENDLESS, eventually, federation, fedtsc
+from support.samples import planted
+
+
+def give_up():
+    raise TimeoutError
+
+
+def test_jobs_share_a_node_s_memory_and_none_jumps_the_queue():
+    turns, waiting, order = Turns(4, 10), threading.Event(), []
+
+    def large():
+        with turns.turn(waiting.set, 6):
+            order.append("large")
+
+    with ThreadPoolExecutor() as pool, turns.turn(give_up, 6):
+        with turns.turn(give_up, 4):
+            pass
+        pool.submit(large)
+        assert waiting.wait(10)
+        with pytest.raises(TimeoutError), turns.turn(give_up, 1):
+            pass
+        order.append("first")
+    assert order == ["first", "large"]
+    with ExitStack() as held:
+        for _ in range(4):
+            held.enter_context(turns.turn(give_up))
+        with pytest.raises(TimeoutError):
+            held.enter_context(turns.turn(give_up))
+
+
+def test_two_initiators_with_more_jobs_than_room_get_every_model(tmp_path):
+    with federation(tmp_path) as (plant, north, _), ThreadPoolExecutor(12) as pool:
+        pairs = [(plant, "north")] * 8 + [(north, "plant")] * 4
+        fits = [pool.submit(node.fit, partners=[partner], n_steps=4) for node, partner in pairs]
+        assert min(fit.result(180).score(*planted(60, 9)) for fit in fits) > 0.8
+
+
+def test_a_job_that_never_leaves_the_queue_is_not_counted(tmp_path):
+    with federation(tmp_path) as (plant, north, south), ThreadPoolExecutor(8) as pool:
+        busy = [pool.submit(south.fit, partners=[], **ENDLESS) for _ in range(MOST_RUNNING_JOBS)]
+        assert eventually(lambda: sum("training" in now for now in south.running().values()) == len(busy))
+        fit = pool.submit(plant.fit)
+        fedtsc("jobs", "cancel", plant.folder, south.job_in("queued"))
+        with pytest.raises(JobError, match="plant cancelled"):
+            fit.result(30)
+        assert (north.jobs_used(), south.jobs_used()) == (0, 0)
+        south.stop()
+        assert all(isinstance(fit.exception(30), FedTSCError | None) for fit in busy)
+
+
+def test_one_partner_s_lack_of_memory_costs_the_other_no_job_and_a_check_finds_it(tmp_path):
+    with federation(tmp_path, prepare=lambda nodes: nodes[2].configure(memory_gb=0.5)) as (plant, north, _):
+        with pytest.raises(RefusedError, match="on south, past its memory_gb"):
+            plant.fit()
+        assert north.last_outcome()["outcome"] == "refused"
+        assert north.jobs_used() == 0
+        report = fedtsc("node", "check", plant.folder, "--dataset", "vibration", exit_code=1)
+        assert "on south, past its memory_gb of 0.5" in report
