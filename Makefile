@@ -4,11 +4,12 @@ SPU_PYTHON ?= python3.11
 BIN := .venv/bin
 STUB_TOOLS := .venv-stubs/bin
 STUBS_TO ?= .
+FIRST_RELEASE := f4b1b87
 KERNELS := $(shell find fedtsc_client fedtsc_node -name '*.pyx' -o -name '*.pxd')
 KERNEL_TESTS := tests/node/crypto tests/node/mpc tests/node/protocols/test_trees.py tests/client/models \
 	-k 'not 5-parties'
 
-.PHONY: install demo test test-bounds bench lint stubs check-stubs
+.PHONY: install demo test test-bounds bench bench-all lint stubs check-stubs
 
 install: .venv/installed
 
@@ -36,13 +37,25 @@ test-bounds: .venv/with-torch
 	cd build/checked && FEDTSC_BOUNDS_CHECKS=1 $(CURDIR)/$(BIN)/python setup.py --quiet build_ext --inplace -j 2
 	cd build/checked && PYTHONPATH=$$PWD $(CURDIR)/$(BIN)/pytest -q -n 2 $(KERNEL_TESTS)
 
-# DATA is the folder of public data sets that docs/performance.md describes. GRID narrows speed.py.
-bench: .venv/with-torch .venv-spu/installed
-	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder [GRID='--inputs GunPoint --parties 3']"; exit 2; }
+# DATA is the folder of public data sets that docs/performance.md describes.
+bench: .venv/installed build/baseline/built
+	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder"; exit 2; }
+	$(BIN)/python benchmarks/whole_jobs.py $(DATA) build/baseline
+
+# Many hours. GRID narrows speed.py, as in GRID='--inputs GunPoint --parties 3'.
+bench-all: .venv/with-torch .venv-spu/installed build/baseline/built
+	@test -n "$(DATA)" || { echo "usage: make bench-all DATA=folder"; exit 2; }
 	$(BIN)/python benchmarks/kernels.py .venv-spu/bin/python
+	$(BIN)/python benchmarks/whole_jobs.py $(DATA) build/baseline --whole
+	$(BIN)/python benchmarks/memory.py $(DATA)
 	$(BIN)/python benchmarks/targets.py $(DATA)
 	$(BIN)/python benchmarks/companions.py $(DATA)
 	$(BIN)/python benchmarks/speed.py $(DATA) $(GRID)
+
+build/baseline/built: .venv/installed
+	mkdir -p build/baseline && git archive $(FIRST_RELEASE) | tar -x -C build/baseline
+	cd build/baseline && $(CURDIR)/$(BIN)/python setup.py --quiet build_ext --inplace -j 2
+	touch $@
 
 .venv-spu/installed:
 	$(SPU_PYTHON) -m venv .venv-spu

@@ -20,11 +20,6 @@ from measuring import peak_bytes, reset_peak, timed
 from fedtsc_client import Connection, DataError
 from fedtsc_node.local.baselines import deal, federation_of
 
-INPUTS = {
-    name: lambda data, name=name: suite.load(data, name)[0] for name in ("GunPoint", "SwedishLeaf", "OSULeaf")
-}
-INPUTS |= {"smartwatch": lambda data: suite.smartwatch(data)[:2], "eeg": suite.eeg}
-
 
 class Watched(Connection):
     """Notes the largest daemon's peak memory in each of P0's phases."""
@@ -90,7 +85,7 @@ def main():
     parser.add_argument(
         "--classifiers", nargs="+", choices=suite.CLASSIFIERS, default=list(suite.CLASSIFIERS)
     )
-    parser.add_argument("--inputs", nargs="+", choices=INPUTS, default=list(INPUTS))
+    parser.add_argument("--inputs", nargs="+", default=suite.TIMING_INPUTS)
     parser.add_argument("--parties", nargs="+", type=int, default=[2, 3, 5, 8])
     parser.add_argument("--release", choices=["labels", "model"], default="labels")
     arguments = parser.parse_args()
@@ -99,7 +94,9 @@ def main():
         print(f"{kind} on {name}, {parties} parties")
         try:
             with tempfile.TemporaryDirectory() as folder:
-                measure(kind, *INPUTS[name](arguments.data), parties, Path(folder), arguments.release)
+                measure(
+                    kind, *suite.timing_input(arguments.data, name), parties, Path(folder), arguments.release
+                )
         except DataError as refusal:
             print(f"  refused: {refusal}")
 

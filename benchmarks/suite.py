@@ -25,6 +25,7 @@ CLASSIFIERS = {
     "weasel-paper": partial(FedWeaselClassifier, variant="paper"),
     "ensemble": FedEnsembleClassifier,
 }
+TIMING_INPUTS = ("GunPoint", "OSULeaf", "SwedishLeaf", "smartwatch", "eeg")
 # Series that are trained on, in the tests of membership.
 MEMBERSHIP_SIZES = {
     "ECG200": 99,
@@ -59,6 +60,12 @@ def load(data, name):
     """((X, y) of TRAIN, (X, y) of TEST)."""
     folder = Path(data) / "ucr" / name
     return [read_dataset(next(folder.glob(f"{name}_{part}.*"))) for part in ("TRAIN", "TEST")]
+
+
+def timing_input(data, name):
+    """(X, y) of one of TIMING_INPUTS, or of any set of the archive."""
+    X, y = {"smartwatch": smartwatch, "eeg": eeg}.get(name, lambda data: load(data, name)[0])(data)[:2]
+    return np.asarray(X), np.asarray(y)
 
 
 def membership_roles(data, name, seed, parties=3):

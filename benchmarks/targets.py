@@ -1,19 +1,15 @@
-"""The speed targets, each beside its peer in the same run. The two-party kernels are in kernels.py.
+"""Start-up, prediction beside aeon, and growth with size. Whole fits are in whole_jobs.py.
 
-python benchmarks/targets.py DATA_FOLDER [start fits peers ensemble scaling]
-
-"fits" is "peers" without the predictions, which take DrCIF several minutes.
+python benchmarks/targets.py DATA_FOLDER [start predictions scaling]
 """
 
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import suite
 from measuring import peak_bytes, timed
-from wide_area import add_wide_area
 
 from fedtsc_node.local.baselines import deal, federation_of
 
@@ -31,12 +27,8 @@ def start(data):
     print(f"LocalFederation of three, started and stopped: {ready:.2f} s; fedtsc --help: {helped:.2f} s")
 
 
-def fits(data):
-    peers(data, predicting=False)
-
-
-def peers(data, predicting=True):
-    """Fit and predict on SwedishLeaf. aeon has all the series in the clear, both cores, and compiled code."""
+def predictions(data):
+    """On SwedishLeaf. aeon has both cores, and compiled code."""
     from aeon.classification.dictionary_based import WEASEL
     from aeon.classification.interval_based import DrCIFClassifier
     from aeon.classification.shapelet_based import ShapeletTransformClassifier
@@ -53,23 +45,17 @@ def peers(data, predicting=True):
         rival().fit(X[:40], np.arange(40) % 3).predict(X[:2])
         with federation_of(deal(X, y, 3), release=RELEASE) as federation:
             models = [suite.CLASSIFIERS[name](federation, random_state=0, progress=False), rival()]
-            times = {"fit": [timed(models[0].fit), timed(models[1].fit, X, y)]}
-        if predicting:
-            times["predict 1"] = [min(timed(model.predict, test[:1]) for _ in range(5)) for model in models]
-            times["predict 10,000"] = [timed(model.predict, many) for model in models]
+            models[0].fit()
+        models[1].fit(X, y)
+        times = {
+            "predict 1": [min(timed(model.predict, test[:1]) for _ in range(5)) for model in models],
+            "predict 10,000": [timed(model.predict, many) for model in models],
+        }
         for what, (ours, theirs) in times.items():
             print(
                 f"{name:9} {what:15} {ours:8.4f} s, aeon {theirs:8.4f} s, ratio {ours / theirs:.3f}",
                 flush=True,
             )
-
-
-def ensemble(data):
-    with federation_of(deal(*suite.load(data, "SwedishLeaf")[0], 3), release=RELEASE) as federation:
-        add_wide_area(federation)
-        began = time.perf_counter()
-        report = suite.CLASSIFIERS["ensemble"](federation, random_state=0, progress=False).fit().report_
-        print(f"ensemble on the wide-area link: {time.perf_counter() - began:.0f} s, {report}")
 
 
 def scaling(data):
@@ -99,6 +85,6 @@ def scaling(data):
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (start, fits, peers, ensemble, scaling)}
-    for part in sys.argv[2:] or [name for name in PARTS if name != "fits"]:
+    PARTS = {part.__name__: part for part in (start, predictions, scaling)}
+    for part in sys.argv[2:] or PARTS:
         PARTS[part](sys.argv[1])

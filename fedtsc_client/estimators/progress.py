@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from fedtsc_client.wire.connection import FORECAST
+
 
 @contextmanager
 def progress_bar(wanted: bool) -> Iterator[Callable[[str, float], None]]:
@@ -18,4 +20,11 @@ def progress_bar(wanted: bool) -> Iterator[Callable[[str, float], None]]:
     hidden = not (wanted and console.is_terminal)
     with Progress(*columns, console=console, transient=True, disable=hidden, refresh_per_second=4) as bar:
         task = bar.add_task("agreeing the job", total=1)
-        yield lambda phase, fraction: bar.update(task, description=phase, completed=min(fraction, 0.999))
+
+        def show(phase: str, fraction: float) -> None:
+            if not phase.startswith(FORECAST):
+                bar.update(task, description=phase, completed=min(fraction, 0.999))
+            elif not hidden:
+                console.print(f"{phase}.", markup=False, highlight=False)
+
+        yield show

@@ -29,7 +29,7 @@ class FedShapeletClassifier(FeatureClassifier):
         Samples in a shapelet, before dilation. Shortened to three quarters of a short series.
     head : {"linear", "forest"}
     n_steps : int, optional
-        Steps of the linear head's solver. By default 24, or 64 if P0 has under 64 series.
+        Steps of the linear head's solver. By default 24.
     penalty : float
         Strength of the L2 penalty, relative to the features' largest variance.
     n_estimators, max_depth : int

@@ -13,7 +13,7 @@ from fedtsc_client.methods.catalogue import COMPANIONS, FAMILIES, HEADS
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.floors import Floor
 from fedtsc_client.methods.heads import linear
-from fedtsc_client.methods.records import Record
+from fedtsc_client.methods.records import FamilyRecord, Record
 from fedtsc_client.methods.release import Release, label_count
 from fedtsc_client.methods.sizes import Sizes, pooled_classes
 from fedtsc_client.wire import fedtsc_pb2 as pb
@@ -48,7 +48,15 @@ class Recipe:
             asked = method.linear
             usual = linear.parameters(asked.steps or None, asked.penalty or linear.LEAST_PENALTY)
             method.linear.CopyFrom(usual)
+            asked_for = cls(method)
+            for family in set(asked_for.families) - set(asked_for.joint_families):
+                method.ClearField(family.name)
         return cls(method)
+
+    @property
+    def joint_families(self) -> list[FamilyRecord]:
+        """Of a model that only gives labels. Shared features cost most, and beside others add little."""
+        return [family for family in self.families if not family.shared] or self.families
 
     @property
     def names(self) -> list[str]:
@@ -88,7 +96,7 @@ class Recipe:
         return [item for record in self.records for item in record.floors(self.method, parties).items()]
 
     def sizes(self, job: pb.Job) -> Sizes:
-        sizes = Sizes(job, self.method)
+        sizes = Sizes(job, self.method, len(self.families))
         return replace(
             sizes,
             columns=sum(family.columns(sizes) for family in self.families),
@@ -101,7 +109,8 @@ def disclosures_of(offer: pb.Offer, release: Release) -> list[Disclosure]:
     opened, recipe = {Disclosure.JOB, Disclosure.SCHEMAS}, Recipe(offer.method)
     if not offer.dry_run:
         opened.add(Disclosure.COSTS)
-        for record in recipe.records:
+        unused = set(recipe.families) - set(recipe.joint_families) if release == Release.LABELS else set()
+        for record in set(recipe.records) - unused:
             opened.update(record.opens, record.opens_with_model if release == Release.MODEL else ())
         if not recipe.companion:
             opened.add(Disclosure.P0_SCALES)

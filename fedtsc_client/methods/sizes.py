@@ -1,6 +1,7 @@
 """The public sizes of an agreed job, from which its limits, memory and time follow."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from fedtsc_client.data.labels import place_among
@@ -20,6 +21,7 @@ class Limit(NamedTuple):
 class Sizes:
     job: pb.Job
     method: pb.Method
+    families: int = 1
     # Features that reach the head, at most, and how many of them are shares.
     columns: int = 0
     shared_columns: int = 0
@@ -40,7 +42,7 @@ class Sizes:
     def length(self) -> int:
         return max(party.length for party in self.job.parties)
 
-    @property
+    @cached_property
     def classes(self) -> int:
         return len(pooled_classes(self.job))
 

@@ -42,7 +42,7 @@ _SERVER_OPTIONS = [
     # Below the clients' keepalive time, or the server hangs up with too_many_pings.
     ("grpc.http2.min_ping_interval_without_data_ms", 1_000),
 ]
-_SERVER_CALLS = 512
+_SERVER_CALLS = 1024
 _HANDOVER_SECONDS = 0.5
 
 

@@ -21,6 +21,8 @@ OPERATOR_CERTIFICATE = "operator.crt"
 ENDPOINT = "endpoint"
 MODELS = "models"
 
+# Progress that begins so is a line to keep on the screen, not a phase.
+FORECAST = "Note: "
 JOB_ID_BYTES = 16
 _CALL_SECONDS = 30
 _MOST_RESULT_BYTES = 1 << 30

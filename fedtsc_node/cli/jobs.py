@@ -33,8 +33,8 @@ def _jobs(folder: Path) -> dict[str, dict[str, Any]]:
             }
         elif (job := jobs.get(entry["job"])) and entry["event"] == "opening":
             job["openings"][entry["name"]] = entry["audience"]
-        elif job and entry["event"] == "notice":
-            job.setdefault("notices", []).append(entry["notice"])
+        elif job and entry["event"] in ("notice", "forecast"):
+            job.setdefault("notices", []).append(entry[entry["event"]])
         elif job and entry["event"] == "agreement":
             job |= {
                 "release": entry["release"],

@@ -13,6 +13,7 @@ from fedtsc_client.methods.heads import linear
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.codec import printable
 from fedtsc_client.wire.connection import Connection
+from fedtsc_node.jobs.sizing import announcement
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.store.identity import Card, days_left, too_early
 lazy from fedtsc_client.estimators.loading import estimator_for
@@ -119,7 +120,12 @@ def _link(connection: Connection, peer: str, family: str, has_address: bool) -> 
 
 
 def _dry_run(connection: Connection, subject: str, partners: list[str], dataset: str, family: str) -> Finding:
-    return _whole(subject, partial(_ask, connection, partners, dataset, family))
+    try:
+        job = _ask(connection, partners, dataset, family)
+    except FedTSCError as error:
+        return Finding(subject, str(error))
+    traffic = all(party.series for party in job.parties) and announcement(job)
+    return Finding(f"{subject}: {traffic}" if traffic else subject, "")
 
 
 def _ask(connection: Connection, partners: list[str], dataset: str, family: str) -> pb.Job:

@@ -7,7 +7,9 @@ from fedtsc_client.methods.families.words import Variant
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.contract.clock import Contract, Work
 from fedtsc_node.protocols.labels.interview import ROUNDS
-from fedtsc_node.protocols.linear.logistic import gram_is_cheaper, model_count, step_count
+from fedtsc_node.protocols.linear import least_squares, logistic
+from fedtsc_node.protocols.linear.kernels import gram_is_cheaper
+from fedtsc_node.protocols.linear.problem import model_count
 from fedtsc_node.protocols.session import Session
 from fedtsc_node.protocols.shapelets.candidates import group_count
 
@@ -58,7 +60,10 @@ class ShapeletCost(FamilyCost):
     def batch(self, count: int) -> Work:
         session, candidates = self.session, self._candidates(count)
         series = max(session.counts[1:] or session.counts)
-        return Work(50 + candidates / 16, candidates * (8000 + series * (40 + 4 * session.sizes.length)))
+        return Work(
+            50 + candidates / 16,
+            candidates * (8000 + series * (40 + 4 * session.sizes.length)),
+        )
 
     def selection(self, count: int) -> Work:
         candidates = self._candidates(count)
@@ -66,10 +71,10 @@ class ShapeletCost(FamilyCost):
 
     def columns(self, count: int) -> int:
         # Shares cost about three times as much.
-        return 3 * math.ceil(self.session.sizes.shared_columns * count / group_count(self.session))
+        return 3 * math.ceil(self.session.sizes.shared_columns * count / group_count(self.session.sizes))
 
     def _candidates(self, count: int) -> int:
-        return math.ceil(self.session.method.shapelets.candidates * count / group_count(self.session))
+        return math.ceil(self.session.method.shapelets.candidates * count / group_count(self.session.sizes))
 
 
 class IntervalCost(FamilyCost):
@@ -114,19 +119,28 @@ class WordCost(FamilyCost):
 class LinearCost(HeadCost):
     """A unit is a step of the solver."""
 
+    @property
+    def _steps(self) -> int:
+        return (least_squares if self.session.sizes.labels else logistic).step_count(self.session.sizes)
+
+    def _by_gram(self, columns: int) -> bool:
+        return gram_is_cheaper(self.session.total, columns, self._steps * model_count(self.session))
+
     def batch(self, columns: int, count: int) -> Work:
         rows, models = self.session.total, model_count(self.session)
-        if gram_is_cheaper(self.session, columns):
-            return Work(14 * count, 4000 * rows + count * rows * models * (100 + rows / 10))
-        each_step = models * (150 * rows + 50 * columns + rows * columns / 20)
-        return Work(32 * count, 4000 * (rows + columns) + count * each_step)
+        # The sigmoid's part of a step, which least squares does without.
+        rounds, ots = (0, 0) if self.session.sizes.labels else (10, 80)
+        if self._by_gram(columns):
+            return Work((4 + rounds) * count, 4000 * rows + count * rows * models * (20 + ots + rows / 10))
+        each_step = models * ((70 + ots) * rows + 50 * columns + rows * columns / 20)
+        return Work((22 + rounds) * count, 4000 * (rows + columns) + count * each_step)
 
     def reserve(self, columns: int, smallest: bool = False) -> Work:
         """All the steps, if a third of the limit allows."""
-        rows, steps = self.session.total, step_count(self.session)
+        rows, steps = self.session.total, self._steps
         share = 0 if smallest else self.contract.limit / 3 / self.contract.seconds(self.batch(columns, steps))
         steps = min(steps, max(_FEWEST_STEPS, int(share * steps)))
-        gram = rows * rows * (4 + columns / 400) if gram_is_cheaper(self.session, columns) else 0
+        gram = rows * rows * (4 + columns / 400) if self._by_gram(columns) else 0
         preparing = Work(110, 2_500_000 + 1200 * columns + 2 * rows * columns + gram)
         return preparing + self.batch(columns, steps) + self.finish(columns)
 

@@ -31,6 +31,12 @@ _GROVES = TREES // _GROVE_TREES
 # The last groves become the next extension's base OTs.
 _USABLE = OUTPUTS - math.ceil(_BASE / _GROVE_ROWS) * _GROVE_ROWS
 
+# What one end sends: for each OT that it takes, and to start with.
+_BLOCK_BYTES = 16
+_EXTENSION_BYTES = TREES * (DEPTH - 1) * _BLOCK_BYTES
+BYTES_PER_OT = _EXTENSION_BYTES / _USABLE
+SET_UP_BYTES = _BASE * _BLOCK_BYTES + _EXTENSION_BYTES
+
 
 class RandomOTs(NamedTuple):
     """As the sender, we hold `zero` and `one`. As the chooser, we hold the peer's message `chosen`."""

@@ -99,16 +99,24 @@ class Layout:
         return min(32, max(8, self.inputs // 2))
 
     @property
+    def blocks(self) -> int:
+        return math.ceil(self.shape.columns / self.width)
+
+    @property
+    def traffic(self) -> int:
+        """Bytes in both directions, without the seeds."""
+        columns = self.shape.columns
+        returned = self.outputs * (self.blocks * DEGREE * self.a_bits + self.row_pack * columns * self.b_bits)
+        return 4 * self.limbs * self.inputs * self.period * columns + returned // 8
+
+    @property
     def cost(self) -> float:
-        blocks, columns = math.ceil(self.shape.columns / self.width), self.shape.columns
-        traffic = 4 * self.limbs * self.inputs * self.period * columns
-        traffic += self.outputs * (blocks * DEGREE * self.a_bits + self.row_pack * columns * self.b_bits) // 8
         parts, tiles = min(2, self.period), self.inputs * self.outputs * self.digits
         passes = self.inputs * math.ceil(self.outputs / self.batch) + self.outputs * self.digits
         work = _COST_PER_TRANSFORM * self.limbs * (3 * self.inputs + 4 * self.outputs + passes * parts / 2)
         work += _COST_PER_TRANSFORM * tiles * self.period / DEGREE * 4
         work += _COST_PER_MULTIPLY_ADD * tiles * 2 * self.limbs * DEGREE * parts
-        return traffic + blocks * work
+        return self.traffic + self.blocks * work
 
 
 @lru_cache(maxsize=256)

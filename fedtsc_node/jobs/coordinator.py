@@ -10,6 +10,7 @@ from fedtsc_client.methods.release import Release
 from fedtsc_client.methods.sizes import pooled_classes
 from fedtsc_client.wire import codec
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_client.wire.connection import FORECAST
 from fedtsc_node.jobs import agreement, routes
 from fedtsc_node.jobs.job import Job
 from fedtsc_node.jobs.own_series import describe_own_series
@@ -141,6 +142,8 @@ def _agree(
 
 def _start(job: Job, agreed: pb.Job, progress: Progress) -> None:
     """Every job gets room on its nodes in the order of their names, so no two can wait for each other."""
+    if traffic := job.announce(agreed):
+        progress(FORECAST + traffic, 0)
     for name in sorted(party.party for party in agreed.parties):
         if name == job.node.name:
             job.wait_for_room(agreed, progress)

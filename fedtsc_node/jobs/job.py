@@ -24,7 +24,7 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_client.wire.connection import Connection
 from fedtsc_node.jobs.agreement import check_job
 from fedtsc_node.jobs.meter import Meter
-from fedtsc_node.jobs.sizing import memory_needed
+from fedtsc_node.jobs.sizing import announcement, memory_needed
 from fedtsc_node.jobs.state import Node
 from fedtsc_node.jobs.turns import Turns
 from fedtsc_node.mpc.group import Group
@@ -99,6 +99,13 @@ class Job:
             )
         self.raise_if_aborted()
         self.awaits_approval, self._approved = False, True
+
+    def announce(self, agreed: pb.Job) -> str:
+        """Tell the operator what the job will send, before it starts or counts."""
+        if traffic := announcement(agreed):
+            log.info("job %s: %s", self.id, traffic)
+            self.audit("forecast", forecast=traffic)
+        return traffic
 
     def wait_to_offer(self, progress: Progress) -> None:
         self._wait_in(self.node.offers, 0, progress)

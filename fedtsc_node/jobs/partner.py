@@ -181,14 +181,20 @@ def _keep_own_model(job: Job, data: LabelledSeries, train: Callable[[], pb.FitRe
 def _wait_to_start(job: Job, agreed: pb.Job, own: pb.Declaration, version: object) -> None:
     """The job counts against the quota only once every party has room for it and has not refused."""
     link, datasets = job.links[job.initiator], job.folder.datasets
+    job.announce(agreed)
     link.receive_frame("turn")
     job.wait_for_room(agreed)
-    _check_again(job, datasets.terms(job.offer.dataset), agreed, own, version)
-    link.send_frame(pb.Frame(turn={}))
-    link.receive_frame("start")
+    # Reserved, so that of two jobs only one can be promised the last that a quota allows.
     with datasets.changing_terms(job.offer.dataset) as terms:
         _check_again(job, terms, agreed, own, version)
         terms.started[job.initiator] = terms.started.get(job.initiator, 0) + 1
+    try:
+        link.send_frame(pb.Frame(turn={}))
+        link.receive_frame("start")
+    except FedTSCError:
+        with suppress(FedTSCError), datasets.changing_terms(job.offer.dataset) as terms:
+            terms.started[job.initiator] = max(0, terms.started.get(job.initiator, 0) - 1)
+        raise
 
 
 def _check_again(job: Job, terms: Terms, agreed: pb.Job, own: pb.Declaration, version: object) -> None:

@@ -1,13 +1,15 @@
-"""Holds an agreed job's public sizes against the limits."""
+"""Holds an agreed job's public sizes against the limits, and estimates its memory and traffic."""
 
 from fedtsc_client.methods.recipe import Recipe, own_job
 from fedtsc_client.methods.release import label_count, served_partners, under_labels
 from fedtsc_client.methods.sizes import Limit
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.contract import forecast
 from fedtsc_node.policy.limits import MOST_CLASSES, MOST_LABELS, MOST_SERIES
 from fedtsc_node.protocols.labels.interview import ROUNDS
 from fedtsc_node.protocols.labels.own_session import MOST_COPIES
 from fedtsc_node.protocols.labels.questions import CHOICE
+from fedtsc_node.training import catalogue
 
 DAEMON_BYTES = 700e6
 _LINK_BYTES = 250e6
@@ -58,3 +60,30 @@ def memory_needed(job: pb.Job, name: str) -> float:
 
 def _largest_own_job(job: pb.Job, party: int) -> pb.Job:
     return own_job(job, job.parties[party].series + MOST_COPIES * label_count(job, party), party)
+
+
+def expected_bytes(job: pb.Job) -> float:
+    """Of all the parties together. 0 where there is no estimate: for one party, and for a companion."""
+    recipe = Recipe.of_job(job)
+    if len(job.parties) < 2 or recipe.companion:
+        return 0
+    total = forecast.keys_and_sites(sizes := recipe.sizes(job)) + _training_bytes(job)
+    if served := served_partners(job):
+        # Under `model` they get a joint model of their own. Each one's questions cost about a third of one.
+        total += (len(served) / 3 + (not sizes.labels)) * _training_bytes(under_labels(job))
+    return total
+
+
+def _training_bytes(job: pb.Job) -> float:
+    recipe = Recipe.of_job(job)
+    sizes = recipe.sizes(job)
+    families = sum(family.bytes_sent(sizes) for family in catalogue.families_of(recipe))
+    return forecast.SMALL_TERMS * (families + catalogue.head_of(recipe).bytes_sent(sizes))
+
+
+def announcement(job: pb.Job) -> str:
+    total = expected_bytes(job)
+    if not total:
+        return ""
+    whole, each = (f"{float(f'{size / 1e6:.2g}'):,.0f} MB" for size in (total, total / len(job.parties)))
+    return f"the job will send roughly {whole} in all, or {each} from each party on average"

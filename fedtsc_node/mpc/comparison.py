@@ -59,10 +59,14 @@ def _masked_signs(group: Group, share: np.ndarray, bits: int, levels: np.ndarray
     return signs ^ ((masked >> np.uint64(bits - 1)).astype(np.uint8) & np.uint8(group.leads))
 
 
+def digit_width(thresholds: int, values: int) -> int:
+    """A digit's tables serve every threshold, so wide ones repay their extra rounds if there are several."""
+    return _WIDE_DIGIT if thresholds > 2 and thresholds * values >= _WORTH_WIDE_DIGITS else 2
+
+
 def _borrows(group: Group, public: np.ndarray, planes: np.ndarray) -> np.ndarray:
     """[public < mask] over the low bits that `planes` shares."""
-    # A digit's tables serve every threshold, so wide digits repay their extra rounds if there are several.
-    width = _WIDE_DIGIT if len(public) > 2 and public.size >= _WORTH_WIDE_DIGITS else 2
+    width = digit_width(len(public), public.shape[1])
     public = public & to_ring((1 << len(planes)) - 1)
     planes = np.concatenate([planes, np.zeros((-len(planes) % width, planes.shape[1]), np.uint8)])
     digits = np.stack([(public >> np.uint64(i)).astype(np.uint8) for i in range(0, len(planes), width)])

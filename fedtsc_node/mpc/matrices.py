@@ -8,19 +8,13 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from fedtsc_node.mpc import _shares
 from fedtsc_node.mpc.group import Group
+from fedtsc_node.mpc.local_product import SMALL, SMALL_BITS, ring_matmul
 from fedtsc_node.mpc.opening import open_masked
 from fedtsc_node.mpc.private_product import Factors, private_product
 from fedtsc_node.mpc.shared import Shared, concatenate, to_ring
 
 _MASK_VALUES_IN_MEMORY = 1 << 21
-
-
-def ring_matmul(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    out = np.empty((len(left), right.shape[1]), np.uint64)
-    _shares.dot_rows(np.ascontiguousarray(to_ring(left)), np.ascontiguousarray(to_ring(right).T), out)
-    return out
 
 
 @dataclass(frozen=True)
@@ -50,7 +44,7 @@ class SplitMatrix:
         return cls(
             group,
             shape,
-            np.ascontiguousarray(to_ring(block)),
+            _stored(block, entry_bits),
             [(span, slice(0, shape[1])) for span in rows],
             entry_bits,
         )
@@ -69,7 +63,13 @@ class SplitMatrix:
         """The sum of some parties' whole blocks. What the others pass is ignored."""
         whole, nothing = (slice(0, shape[0]), slice(0, shape[1])), (slice(0, 0), slice(0, 0))
         places = [whole if party in holders else nothing for party in range(group.size)]
-        return cls(group, shape, to_ring(block if group.me in holders else block[:0, :0]), places, entry_bits)
+        return cls(
+            group,
+            shape,
+            _stored(block if group.me in holders else block[:0, :0], entry_bits),
+            places,
+            entry_bits,
+        )
 
     @property
     def T(self) -> SplitMatrix:
@@ -79,7 +79,7 @@ class SplitMatrix:
     def own_share_of(self, rows: slice) -> np.ndarray:
         """This party's part of some rows that its block covers."""
         first = self.places[self.group.me][0].start
-        return self.block[rows.start - first : rows.stop - first]
+        return to_ring(self.block[rows.start - first : rows.stop - first])
 
     def times_public(self, right: np.ndarray, bits: int) -> Shared:
         rows, columns = self.places[self.group.me]
@@ -205,6 +205,10 @@ class RepeatedProduct:
         products = self._matrix @ masks
         spans = (slice(use * columns, (use + 1) * columns) for use in range(count))
         self._ready = [(masks[:, span], products[:, span]) for span in spans]
+
+
+def _stored(block: np.ndarray, entry_bits: int) -> np.ndarray:
+    return np.ascontiguousarray(block.astype(SMALL) if entry_bits <= SMALL_BITS else to_ring(block))
 
 
 def _length(span: slice) -> int:

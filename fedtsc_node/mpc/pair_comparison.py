@@ -20,9 +20,14 @@ _DIGIT_BITS = 3
 _SENT_ENTRIES = 15
 
 
+def stage_count(bits: int) -> int:
+    """The digits below the top bit."""
+    return 1 + max(0, math.ceil((bits - 1 - _FIRST_DIGIT_BITS) / _DIGIT_BITS))
+
+
 def top_bit(group: Group, share: np.ndarray, bits: int) -> np.ndarray:
     """This party's XOR share of bit `bits - 1` of the sum of the two shares."""
-    stages = 1 + max(0, math.ceil((bits - 1 - _FIRST_DIGIT_BITS) / _DIGIT_BITS))
+    stages = stage_count(bits)
     return in_chunks(
         group, 4 * math.ceil(stages / 2), lambda chunk: _top_bit(group, chunk, bits, stages), share
     )

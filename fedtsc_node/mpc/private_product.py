@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fedtsc_node.crypto.layout import Shape, best_layout
+from fedtsc_node.crypto.layout import Layout, Shape, best_layout
 from fedtsc_node.crypto.rlwe import MOST_MESSAGE_BITS
 from fedtsc_node.mpc.group import Group
-from fedtsc_node.mpc.shared import Shared, to_ring, to_signed
+from fedtsc_node.mpc.shared import Shared, to_signed
 
 WIDEST_RING = MOST_MESSAGE_BITS
 _LONGEST_INNER = 1 << 13
@@ -36,29 +36,45 @@ def private_product(pair: Group, own: np.ndarray, factors: Factors, bits: int, d
     holds_left = pair.me == factors.left_owner
     own = to_signed(own, left_bits if holds_left else right_bits)
 
-    # Either party may be the one that encrypts.
-    straight = best_layout(Shape(factors.rows, factors.inner, factors.columns, bits, left_bits, dropped))
-    flipped = best_layout(Shape(factors.columns, factors.inner, factors.rows, bits, right_bits, dropped))
+    layout, is_flipped = layout_for(factors, bits, dropped)
     dot = pair.peers[1 - pair.me].dot
-    if straight and not (flipped and flipped.cost < straight.cost):
-        share = dot.multiply_left(own, straight) if holds_left else dot.encrypt_right(own, straight)
-    elif flipped:
-        share = (dot.encrypt_right(own.T, flipped) if holds_left else dot.multiply_left(own.T, flipped)).T
-    else:
+    if not layout:
         return _in_two_parts(pair, own, replace(factors, left_bits=left_bits), bits).drop(dropped)
+    if is_flipped:
+        share = (dot.encrypt_right(own.T, layout) if holds_left else dot.multiply_left(own.T, layout)).T
+    else:
+        share = dot.multiply_left(own, layout) if holds_left else dot.encrypt_right(own, layout)
     return Shared(pair, share, bits - dropped)
 
 
-def _in_two_parts(pair: Group, own: np.ndarray, factors: Factors, bits: int) -> Shared:
-    """Halve the inner size, or the left entries' width, when one product would leave too much noise."""
-    holds_left = pair.me == factors.left_owner
+def layout_for(factors: Factors, bits: int, dropped: int) -> tuple[Layout | None, bool]:
+    """The cheapest, and whether it is the left matrix that it encrypts. None if one product cannot do it."""
+    rows, inner, columns = factors.rows, factors.inner, factors.columns
+    straight = best_layout(Shape(rows, inner, columns, bits, min(bits, factors.left_bits), dropped))
+    flipped = best_layout(Shape(columns, inner, rows, bits, min(bits, factors.right_bits), dropped))
+    return (
+        (flipped, True) if flipped and not (straight and straight.cost <= flipped.cost) else (straight, False)
+    )
+
+
+def two_parts(factors: Factors) -> tuple[Factors, Factors, int]:
+    """Halve the inner size, or the left entries' width, when one product would leave too much noise.
+
+    The last is the power of two that the second part counts for.
+    """
     if factors.inner > _LONGEST_INNER:
         cut = factors.inner // 2
-        first, second = np.split(own, [cut], axis=int(holds_left))
-        total = private_product(pair, first, replace(factors, inner=cut), bits)
-        return total + private_product(pair, second, replace(factors, inner=factors.inner - cut), bits)
+        return replace(factors, inner=cut), replace(factors, inner=factors.inner - cut), 0
     cut = factors.left_bits // 2
-    low, high = (own & ((1 << cut) - 1), own >> cut) if holds_left else (own, own)
-    total = private_product(pair, low, replace(factors, left_bits=cut + 1), bits)
-    upper = private_product(pair, high, replace(factors, left_bits=factors.left_bits - cut), bits - cut)
-    return total + Shared(pair, upper.share * to_ring(1 << cut), bits)
+    return replace(factors, left_bits=cut + 1), replace(factors, left_bits=factors.left_bits - cut), cut
+
+
+def _in_two_parts(pair: Group, own: np.ndarray, factors: Factors, bits: int) -> Shared:
+    holds_left, (first, second, shift) = pair.me == factors.left_owner, two_parts(factors)
+    if shift:
+        low, high = (own & ((1 << shift) - 1), own >> shift) if holds_left else (own, own)
+    else:
+        low, high = np.split(own, [first.inner], axis=int(holds_left))
+    return private_product(pair, low, first, bits) + private_product(pair, high, second, bits - shift).lifted(
+        shift
+    )

@@ -13,7 +13,7 @@ from fedtsc_node.mpc import _shares
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.shared import Shared, SharedBits, in_chunks, to_ring
 
-_WORTH_MORE_ROUNDS = 1 << 16
+WORTH_MORE_ROUNDS = 1 << 16
 _PLACE_VALUES = (1 << np.arange(8, dtype=np.uint8))[:, None]
 
 
@@ -98,7 +98,7 @@ def select(bits: SharedBits, x: Shared) -> Shared:
 def bits_to_shares(group: Group, bits: np.ndarray, widths: Widths) -> np.ndarray:
     """Additive shares of XOR-shared bits: each party in turn folds its bit into the earlier parties'."""
     order, length, widest = range(group.size), bits.shape[-1], int(np.max(widths))
-    if bits.size < _WORTH_MORE_ROUNDS:
+    if bits.size < WORTH_MORE_ROUNDS:
         return _fold(group, group.random_ots(bits.shape, widest), bits, widths, order)
     # One order of the parties uses each pair's OTs in one direction only. The reverse order uses the rest.
     half = (length + 1) // 2

@@ -96,9 +96,13 @@ def _widen_pair(group: Group, share: np.ndarray, bits: int, wider: int) -> np.nd
     return share - (wraps << np.uint64(bits)) - offset
 
 
+def converted_bits(parties: int) -> int:
+    """The shares' low parts add up without wrapping, so widening converts only so many top bits."""
+    return 2 + (parties - 1).bit_length()
+
+
 def _widen_many(group: Group, share: np.ndarray, bits: int, wider: int) -> np.ndarray:
-    # The shares' low parts add up without wrapping, so only a few top bits need converting.
-    top_bits = 2 + (group.size - 1).bit_length()
+    top_bits = converted_bits(group.size)
     low_bits = bits - top_bits
     offset = (1 << (top_bits - 3)) + group.size - 1
     top = Shared(group, share >> np.uint64(low_bits), top_bits) + offset

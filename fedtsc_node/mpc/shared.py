@@ -115,6 +115,10 @@ class Shared(SharedArray):
             raise ValueError("a wider ring needs `widen`")
         return Shared(self.group, self.share, bits)
 
+    def lifted(self, count: int) -> Shared:
+        """Multiply by 2^count in a ring that is `count` bits wider."""
+        return Shared(self.group, self.share << np.uint64(count), self.bits + count)
+
     def drop(self, count: int) -> Shared:
         """Divide by 2^count in a ring that is `count` bits smaller. Errs by up to half a unit a party."""
         rounded = (self.share + to_ring((1 << count) >> 1)) >> np.uint64(count)

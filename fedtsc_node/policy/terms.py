@@ -102,7 +102,7 @@ class Terms:
         )
 
     def _cap_for(self, method: pb.Method, series: int) -> int:
-        cost = min((family.label_cost for family in Recipe(method).families), default=1)
+        cost = min((family.label_cost for family in Recipe(method).joint_families), default=1)
         return max(1, self.label_cap(series) // cost)
 
     @property

@@ -5,10 +5,9 @@ shadow models of Shokri et al. (S&P 2017), as used by Carlini et al. (S&P 2022).
 """
 
 import numpy as np
-from scipy.special import expit
 
 from fedtsc_client.methods.heads import linear
-from fedtsc_node.protocols.linear import intercepts, logistic, whitening
+from fedtsc_node.protocols.linear import intercepts, least_squares, whitening
 
 _SHADOWS = 96
 
@@ -38,18 +37,19 @@ class Shadows:
         return kernel @ self.duals + self.intercepts[:, None]
 
     def imitate(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The steps of π_LR under default parameters, in floating point."""
+        """The steps of the joint model under default parameters, in floating point."""
         gram = self.gram[np.ix_(members, members)]
         gram = gram - gram.mean(axis=0)
         gram -= gram.mean(axis=1, keepdims=True)
         step, targets = 4 / max(float(np.linalg.norm(gram)), 1), np.eye(self.classes)[self.codes[members]]
         # Which partner has which series is not known, so the partners count as one site.
         sites = intercepts.kernel([self.known, len(gram) - self.known])
-        kernel, steps = step * gram + sites, logistic.usual_steps(self.known)
-        ahead = duals = 0 * targets
-        for momentum in logistic.momenta(steps, self.known, linear.LEAST_PENALTY):
-            previous, duals = duals, ahead * (1 - linear.LEAST_PENALTY) + targets - expit(kernel @ ahead)
-            ahead = duals + momentum * (duals - previous)
+        kernel, targets = step * gram + sites, least_squares.TARGET * (2 * targets - 1)
+        move = duals = 0 * targets
+        for turn in range(least_squares.STEPS):
+            momentum, rate, decay = least_squares.coefficients(turn, linear.LEAST_PENALTY)
+            move = momentum * move + rate * (targets - kernel @ duals) + decay * duals
+            duals = duals + move
         scaled = np.zeros((len(members), self.classes))
         scaled[members] = step * (duals - duals.mean(axis=0))
         return scaled, sites[0] @ duals - self.gram[members].mean(axis=0) @ scaled

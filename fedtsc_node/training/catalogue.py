@@ -5,7 +5,7 @@ from fedtsc_client.methods.families import intervals, shapelets, words
 from fedtsc_client.methods.heads import forest, linear
 from fedtsc_client.methods.recipe import Recipe
 from fedtsc_node.companions import entry_points
-from fedtsc_node.contract import costs
+from fedtsc_node.contract import costs, forecast
 from fedtsc_node.protocols.forest.trees import fit_forest
 from fedtsc_node.protocols.intervals.transform import interval_features
 from fedtsc_node.protocols.linear.logistic import fit_linear
@@ -15,13 +15,13 @@ from fedtsc_node.training.trainers import CompanionTrainer, FamilyTrainer, HeadT
 
 # Cheapest first, so that under a time contract what one family leaves goes to the next.
 FAMILIES = (
-    FamilyTrainer(words.RECORD, word_features, costs.WordCost),
-    FamilyTrainer(intervals.RECORD, interval_features, costs.IntervalCost),
-    FamilyTrainer(shapelets.RECORD, shapelet_features, costs.ShapeletCost),
+    FamilyTrainer(words.RECORD, word_features, costs.WordCost, forecast.word_features),
+    FamilyTrainer(intervals.RECORD, interval_features, costs.IntervalCost, forecast.interval_features),
+    FamilyTrainer(shapelets.RECORD, shapelet_features, costs.ShapeletCost, forecast.shapelets),
 )
 HEADS = (
-    HeadTrainer(linear.RECORD, fit_linear, costs.LinearCost),
-    HeadTrainer(forest.RECORD, fit_forest, costs.ForestCost),
+    HeadTrainer(linear.RECORD, fit_linear, costs.LinearCost, forecast.linear_head),
+    HeadTrainer(forest.RECORD, fit_forest, costs.ForestCost, forecast.forest_head),
 )
 COMPANIONS = (
     CompanionTrainer(multiview.RECORD, entry_points.train_multiview),

@@ -10,7 +10,7 @@ from fedtsc_client.methods.release import served_partners, under_labels
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.protocols.features import FeatureBlock, own_features
 from fedtsc_node.protocols.labels.interview import interview, interview_partner
-from fedtsc_node.protocols.linear.logistic import SharedLinear, fit_in_shares
+from fedtsc_node.protocols.linear.least_squares import SharedLinear, fit_in_shares
 from fedtsc_node.protocols.session import Session
 from fedtsc_node.protocols.sites.vetting import Vetting, vet
 from fedtsc_node.training import catalogue

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from fedtsc_client.methods.records import CompanionRecord, FamilyRecord, HeadRecord
+from fedtsc_client.methods.sizes import Sizes
 from fedtsc_client.models.heads.base import Head
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.contract.costs import FamilyCost, HeadCost
@@ -16,6 +17,7 @@ class FamilyTrainer(NamedTuple):
     record: FamilyRecord
     extract: Callable[[Session, Scales, Purpose], FeatureBlock]
     cost: type[FamilyCost]
+    bytes_sent: Callable[[Sizes], float]
 
 
 class HeadTrainer(NamedTuple):
@@ -23,6 +25,7 @@ class HeadTrainer(NamedTuple):
     # Gives None on a partner.
     fit: Callable[[Session, Sequence[FeatureBlock]], Head | None]
     cost: type[HeadCost]
+    bytes_sent: Callable[[Sizes], float]
 
 
 class CompanionTrainer(NamedTuple):

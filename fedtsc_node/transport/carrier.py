@@ -21,8 +21,8 @@ from fedtsc_node.transport.link import Link
 _HEARTBEAT_SECONDS = 1.0
 _TICK_SECONDS = 0.25
 _REDIAL_SECONDS = 1.0
-# A connection that is silent for this share of the patience is taken for dead, and replaced.
-_STALL_SHARE = 0.4
+# A connection that is silent this long, or for half of the patience, is taken for dead and replaced.
+_STALL_SECONDS = 10.0
 
 
 class Stream:
@@ -40,7 +40,7 @@ class Carrier:
         self._kept: deque[pb.Frame] = deque()
         self._sent = self._acknowledged = self._received = 0
         self._sent_last = self._received_last = False
-        self._silence = 0.0
+        self._silence, self._stall_seconds = 0.0, min(_STALL_SECONDS, patience / 2)
         self._sending, self._receiving = threading.Lock(), threading.Lock()
 
     def attach(self, hang_up: Callable[[], object]) -> Stream:
@@ -51,6 +51,9 @@ class Carrier:
 
     def outgoing(self, stream: Stream) -> Iterator[pb.Frame]:
         number = 0
+        if self._acknowledged:
+            # The first frame that is repeated may be long, and the peer's patience is running out.
+            yield pb.Frame(received=self._received)
         while (frame := self._frame_after(number, stream)) is not None:
             number = max(number, frame.number)
             yield frame
@@ -79,6 +82,8 @@ class Carrier:
                     )
                 return
             if redial and self._needs_new_stream:
+                # The connection may only be slow, and must then get the time for a whole frame.
+                self._stall_seconds *= 1 if self._stream.has_ended else 2
                 redial()
 
     @property
@@ -89,7 +94,7 @@ class Carrier:
     @property
     def _needs_new_stream(self) -> bool:
         age = time.monotonic() - self._stream.started
-        is_stalled = min(age, self._silence) > _STALL_SHARE * self._patience
+        is_stalled = min(age, self._silence) > self._stall_seconds
         return not self._is_settled and (is_stalled or (self._stream.has_ended and age > _REDIAL_SECONDS))
 
     def _frame_after(self, number: int, stream: Stream) -> pb.Frame | None:
@@ -123,4 +128,13 @@ class Carrier:
             # A frame with no number is a heartbeat, or comes from outside the link, as a refused call's does.
             if is_next or (not frame.number and frame.WhichOneof("body")):
                 self._received_last = self._received_last or Link.is_last(frame)
-                self._link.deliver(frame)
+                self._deliver(frame)
+
+    def _deliver(self, frame: pb.Frame) -> None:
+        try:
+            self._link.deliver(frame)
+        except Exception as error:
+            # The frame counts as received, so nothing else would end the wait for it.
+            self._link.fail(
+                JobError(f"a frame from {self._peer} could not be handled ({type(error).__name__})")
+            )

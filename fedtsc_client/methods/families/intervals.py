@@ -13,6 +13,9 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 
 _MOST_FEATURES = 6144
 _MOST_CATCH22_FEATURES = 1536
+# In a model that only gives noisy labels, more add nothing that those can show.
+_JOINT_FEATURES = 1536
+_JOINT_FEATURES_PER_CHANNEL = 256
 
 
 def parameters(features: Any = "quantiles", keep: Any = 0.5) -> pb.IntervalParameters:
@@ -20,9 +23,11 @@ def parameters(features: Any = "quantiles", keep: Any = 0.5) -> pb.IntervalParam
     return pb.IntervalParameters(statistics=statistics, keep=real("keep", keep, 0.001, 1))
 
 
-def most_features(own: pb.IntervalParameters, total: int) -> int:
+def most_features(own: pb.IntervalParameters, sizes: Sizes) -> int:
     most = _MOST_CATCH22_FEATURES if own.statistics == pb.IntervalParameters.DRCIF else _MOST_FEATURES
-    return min(most, MOST_FEATURE_VALUES // total)
+    if sizes.labels:
+        most = min(most, max(_JOINT_FEATURES, _JOINT_FEATURES_PER_CHANNEL * sizes.channels))
+    return min(most, MOST_FEATURE_VALUES // sizes.total)
 
 
 class IntervalRecord(FamilyRecord):
@@ -42,7 +47,7 @@ class IntervalRecord(FamilyRecord):
 
     def columns(self, sizes: Sizes) -> int:
         own = sizes.method.intervals
-        return math.ceil((1 if sizes.labels else own.keep) * most_features(own, sizes.total))
+        return math.ceil((1 if sizes.labels else own.keep) * most_features(own, sizes))
 
     def memory(self, sizes: Sizes, party: int) -> float:
         return 6 * sizes.counts[party] * self.columns(sizes)

@@ -13,6 +13,8 @@ from fedtsc_client.wire import fedtsc_pb2 as pb
 
 MOST_WORDS = 4096
 _MOST_CHANNELS_SEEN = 512
+# Beside other families, more add nothing that noisy labels can show.
+_JOINT_WINDOWS_IN_ENSEMBLE = 24
 _MOST_COUNTS = 1 << 29
 
 
@@ -47,9 +49,11 @@ class Variant:
         self.windows = own.windows or default
         if sizes.labels:
             # No word is dropped, so it is the windows that bound the vocabulary.
-            self.windows = min(
-                self.windows, max(MOST_WORDS // self.words, min(channels, _MOST_CHANNELS_SEEN))
-            )
+            most = MOST_WORDS // self.words
+            if sizes.families > 1:
+                # Not P0's choice, since with few words the labels would show what the other family's do.
+                self.windows, most = default, min(most, max(_JOINT_WINDOWS_IN_ENSEMBLE, 4 * channels))
+            self.windows = min(self.windows, max(most, min(channels, _MOST_CHANNELS_SEEN)))
 
 
 class WordRecord(FamilyRecord):

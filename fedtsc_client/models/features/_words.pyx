@@ -36,14 +36,21 @@ cdef wide_void correlate(
     double* out,
 ) noexcept nogil:
     cdef Py_ssize_t row, tap, i
-    cdef double weight
+    cdef double a, b, c, d
+    cdef const double* x
     for row in range(rows):
         for i in range(count):
             out[i] = 0
-        for tap in range(length):
-            weight = basis[row * length + tap]
+        # Four taps to a pass save loads and stores, and add in the same order as one would.
+        for tap in range(0, length - 3, 4):
+            a, b, c, d, x = basis[tap], basis[tap + 1], basis[tap + 2], basis[tap + 3], series + tap * dilation
             for i in range(count):
-                out[i] += weight * series[tap * dilation + i]
+                out[i] = out[i] + a * x[i] + b * x[dilation + i] + c * x[2 * dilation + i] + d * x[3 * dilation + i]
+        for tap in range(length - length % 4, length):
+            a, x = basis[tap], series + tap * dilation
+            for i in range(count):
+                out[i] += a * x[i]
+        basis += length
         out += count
 
 

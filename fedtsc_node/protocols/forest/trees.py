@@ -32,7 +32,7 @@ def fit_forest(session: Session, blocks: Sequence[FeatureBlock]) -> ForestHead |
     thresholds = block.thresholds()
     if block.shared:
         return grow_forest(session, SharedCounter(session, block.matrix, thresholds), thresholds)
-    own_rows = block.matrix.block.view(np.int64)
+    own_rows = block.matrix.block
     return grow_forest(session, LocalCounter(session, own_rows, thresholds), thresholds)
 
 

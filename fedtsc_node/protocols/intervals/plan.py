@@ -22,7 +22,7 @@ _SAMPLES_PER_QUANTILE = 4
 def plan_features(session: Session, parameters: pb.IntervalParameters) -> list[Spec]:
     """From public values alone, interval by interval in a random order, until there are enough."""
     _, channels, length = session.series.shape
-    kind, budget = parameters.statistics, most_features(parameters, session.total)
+    kind, budget = parameters.statistics, most_features(parameters, session.sizes)
     shortest = 3 if kind == pb.IntervalParameters.DRCIF else 1
     places = [
         (channel, view, *interval)

@@ -9,10 +9,10 @@ from fedtsc_node.mpc.matrices import JoinedMatrix
 from fedtsc_node.protocols.features import FeatureBlock
 from fedtsc_node.protocols.labels.answers import noisy_labels, partner_labels
 from fedtsc_node.protocols.labels.questions import CHOICE, Questions
-from fedtsc_node.protocols.linear.logistic import SharedLinear
+from fedtsc_node.protocols.linear.least_squares import SharedLinear
 from fedtsc_node.protocols.session import Session
 
-ROUNDS = 8
+ROUNDS = 4
 
 
 def interview(session: Session, model: SharedLinear, questions: Questions | None) -> None:

@@ -9,9 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.matrices import JoinedMatrix, RepeatedProduct, SplitMatrix
 from fedtsc_node.mpc.scaling import truncate
 from fedtsc_node.mpc.shared import Shared
+from fedtsc_node.protocols.features import shared_with_p0
 from fedtsc_node.protocols.session import Session
 
 _FRACTION = 13
@@ -33,7 +35,7 @@ def _direction_count(most: int, series_at_p0: int, columns: int) -> int:
 
 class Whitening:
     def __init__(self, session: Session, features: JoinedMatrix, row_error: float) -> None:
-        self._features = features
+        self._session, self._features = session, features
         self._count = _direction_count(session.method.linear.damped, session.counts[0], features.shape[1])
         directions = np.zeros((features.shape[1], self._count), np.int64)
         if session.group.leads and self._count:
@@ -58,7 +60,17 @@ class Whitening:
         if not self._count:
             return gram
         along = self._features.times_private(0, self._own_directions, _FRACTION + 1, bits)
-        return gram - SplitMatrix.of(truncate(along, _FRACTION - extra_bits)).gram(bits)
+        return gram - self._truncated_in_pairs(along, _FRACTION - extra_bits).gram(bits)
+
+    def _truncated_in_pairs(self, along: Shared, count: int) -> SplitMatrix:
+        """A series' row depends only on its own party and P0, and only those two have shares of it."""
+        session = self._session
+
+        def rows_of(holders: Group, party: int) -> np.ndarray:
+            return truncate(replace(along[session.spans[party]], group=holders), count).share
+
+        own = [rows_of(session.group.alone(), 0)] if session.group.leads else []
+        return shared_with_p0(session, np.vstack([*own, *session.group.with_p0(rows_of).values()]))
 
     def _through(
         self, onto: Callable[[Shared], Shared], back: Callable[[Shared], Shared]

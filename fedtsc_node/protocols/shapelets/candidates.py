@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fedtsc_client.methods.sizes import Sizes
 from fedtsc_client.models.features import shapelets as plain
 from fedtsc_node.mpc.matrices import SplitMatrix
 from fedtsc_node.protocols.session import Session
@@ -13,17 +14,17 @@ _GROUPS = 32
 _MOST_INDICATORS = 1 << 22
 
 
-def group_count(session: Session) -> int:
+def group_count(sizes: Sizes) -> int:
     """Each group's windows are encrypted anew, which only pays if it has enough candidates."""
-    candidates = session.method.shapelets.candidates
-    return min(candidates, max(min(_GROUPS, max(8, candidates // 16)), 2 * session.sizes.channels))
+    candidates = sizes.method.shapelets.candidates
+    return min(candidates, max(min(_GROUPS, max(8, candidates // 16)), 2 * sizes.channels))
 
 
 def plan_groups(session: Session) -> list[tuple[plain.WindowShape, int]]:
     """Shapes and numbers of candidates, from public values alone. Any beginning is varied."""
     _, channels, series_length = session.series.shape
     parameters = session.method.shapelets
-    count = group_count(session)
+    count = group_count(session.sizes)
     # Of every eight groups, five are z-normalised.
     normalising = np.concatenate([session.public_rng.permutation(8) < 5 for _ in range(0, count, 8)]).tolist()
     groups = []

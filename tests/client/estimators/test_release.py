@@ -55,7 +55,8 @@ def test_p0_learns_a_class_that_it_lacks_from_unlabelled_series(
     assert model.explain(X[0]).label == model.predict(X[:1])[0]
 
     contract = ["time contract"] if model.time_limit else []
-    assert ledger(model) == documented("any job", *families, *contract, release="labels")
+    joint = families if len(families) == 1 else ["words", "intervals"]
+    assert ledger(model) == documented("any job", *joint, *contract, release="labels")
     # An unlabelled series counts as three, and any label of intervals alone as two.
     labels = 60 if families == ["intervals"] else 240
     assert (model.report_.release, model.report_.labels) == ("labels", labels)

@@ -2,11 +2,14 @@
 
 import pytest
 
-from fedtsc_client import DataError, FedIntervalClassifier, FedWeaselClassifier
+from fedtsc_client import DataError, FedEnsembleClassifier, FedIntervalClassifier, FedWeaselClassifier
 from fedtsc_client.estimators.loading import estimator_for
 from fedtsc_client.methods.catalogue import COMPANIONS, ENSEMBLE, FAMILIES, HEADS, METHODS
+from fedtsc_client.methods.families import shapelets
+from fedtsc_client.methods.families.words import Variant
 from fedtsc_client.methods.recipe import Recipe
 from fedtsc_client.wire import fedtsc_pb2 as pb
+from fedtsc_node.policy.terms import Terms
 from fedtsc_node.training import catalogue
 
 from support.nodes import fedtsc
@@ -49,3 +52,13 @@ def test_the_commands_take_every_spelling_of_a_family(tmp_path):
     assert "methods: words, shapelets" in shown
     assert "[shapelets|intervals|words|ensemble|multiview" in fedtsc("fit", "--help")
     assert "No such option" in fedtsc("fit", "--classifier", "words", exit_code=2)
+
+
+def test_no_token_family_lifts_the_cap_on_labels_of_intervals():
+    terms, alone = Terms(), FedIntervalClassifier(head="linear").method()
+    padded = pb.Method(intervals=alone.intervals, linear=alone.linear, shapelets=shapelets.parameters(1))
+    assert terms.most_labels(padded, 400) == terms.most_labels(alone, 400) == 300
+
+    parties = [pb.Declaration(series=400, channels=1, length=100, most_labels=600)] * 2
+    job = pb.Job(offer=pb.Offer(method=FedEnsembleClassifier(n_windows=1).method()), parties=parties)
+    assert Variant(Recipe.of_job(job).sizes(job)).windows == 24

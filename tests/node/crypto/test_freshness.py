@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fedtsc_node.crypto import generator
-from fedtsc_node.mpc.matrices import ring_matmul
+from fedtsc_node.mpc.local_product import ring_matmul
 from fedtsc_node.mpc.opening import open_masked
 from fedtsc_node.mpc.shared import Shared
 

@@ -56,6 +56,7 @@ def test_a_job_that_never_leaves_the_queue_is_not_counted(tmp_path):
         fedtsc("jobs", "cancel", plant.folder, south.job_in("queued"))
         with pytest.raises(JobError, match="plant cancelled"):
             fit.result(30)
+        assert [node.last_outcome()["outcome"] for node in (plant, north)] == ["failed"] * 2
         assert (north.jobs_used(), south.jobs_used()) == (0, 0)
         south.stop()
         assert all(isinstance(fit.exception(30), FedTSCError | None) for fit in busy)
@@ -69,3 +70,12 @@ def test_one_partner_s_lack_of_memory_costs_the_other_no_job_and_a_check_finds_i
         assert north.jobs_used() == 0
         report = fedtsc("node", "check", plant.folder, "--dataset", "vibration", exit_code=1)
         assert "on south, past its memory_gb of 0.5" in report
+
+
+def test_two_jobs_that_race_for_one_partner_s_last_cost_the_other_partner_only_one(tmp_path):
+    with federation(tmp_path) as (plant, north, south), ThreadPoolExecutor() as pool:
+        fedtsc("data", "terms", south.folder, "vibration", "--allow", "plant", "--jobs", 1)
+        errors = [fit.exception(120) for fit in [pool.submit(plant.fit, n_steps=2) for _ in range(2)]]
+        assert {type(error) for error in errors} == {type(None), RefusedError}
+        assert eventually(lambda: not north.running())
+        assert (north.jobs_used(), south.jobs_used()) == (1, 1)

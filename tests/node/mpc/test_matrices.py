@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from fedtsc_node.mpc.local_product import ring_matmul
 from fedtsc_node.mpc.matrices import RepeatedProduct, SplitMatrix, scaled
 from fedtsc_node.mpc.private_product import Factors, private_product
 from fedtsc_node.mpc.shared import concatenate, to_signed
@@ -85,3 +86,13 @@ def test_rows_held_in_the_clear(parties):
 
     assert_array_equal(combine(parties.run(lambda group: split(group).gram(32))), matrix @ matrix.T)
     assert_array_equal(parties.compute(lambda r: split(r.group).T @ r, right, bits=40), matrix.T @ right)
+
+
+@pytest.mark.parametrize("inner", [1, 300, 70_000])
+@pytest.mark.parametrize("right_type", [np.int16, np.int64])
+def test_a_product_of_small_entries_by_blas_is_exact(inner, right_type):
+    rng, limits = np.random.default_rng(0), np.iinfo(right_type)
+    left = integers(rng, 16, 3, inner).astype(np.int16)
+    right = rng.integers(limits.min, limits.max, (inner, 4), right_type)
+    left[0], right[:, 0], right[:, 1] = -(2**15), -1, limits.min
+    assert_array_equal(ring_matmul(left, right).view(np.int64), left.astype(np.int64) @ right)

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
+from sklearn.linear_model import Ridge
 
-from fedtsc_client import FedIntervalClassifier, FedShapeletClassifier
+from fedtsc_client import FedEnsembleClassifier, FedIntervalClassifier, FedShapeletClassifier
 from fedtsc_client.methods.catalogue import decode_part
 from fedtsc_client.methods.heads import linear
 from fedtsc_client.models.features.interval_waves import IntervalWaves
@@ -15,35 +16,65 @@ from fedtsc_client.models.features.intervals import Spec, Statistic
 from fedtsc_client.models.features.shapelets import Windows, WindowShape
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.mpc.shared import Shared
+from fedtsc_node.policy.limits import MOST_SERIES
 from fedtsc_node.protocols.features import FeatureBlock, held_in_the_clear
 from fedtsc_node.protocols.labels.answers import NOISE_DEVIATION, noisy_labels
 from fedtsc_node.protocols.labels.variations import variations
-from fedtsc_node.protocols.linear import logistic
+from fedtsc_node.protocols.linear import kernels, least_squares, logistic
+from fedtsc_node.protocols.linear.problem import DUAL_BITS, FRACTION
 from fedtsc_node.protocols.statistics.spreads import pooled_spreads
 from fedtsc_node.training.pipeline import train
 
-from support.parties import combine
+from support.parties import Parties, combine
 from support.samples import dealt, planted
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-def test_the_head_in_shares_is_the_released_head(parties, classes):
-    rng = np.random.default_rng(0)
-    y = np.arange(60) % classes
-    X = (rng.normal(0, 15, (60, 20)) + rng.normal(0, 8, (classes, 20))[y] + 70).clip(-127, 127).astype(int)
-
+def scores_in_shares(parties, X, y, penalty=linear.LEAST_PENALTY):
     def protocol(session):
         matrix = held_in_the_clear(session, X[session.spans[session.group.me]])
-        blocks = [FeatureBlock(matrix, None, 127 * 20**0.5)]
-        return logistic.fit_in_shares(session, blocks, [0])[0], logistic.fit_linear(session, blocks)
+        blocks = [FeatureBlock(matrix, None, 127 * X.shape[1] ** 0.5)]
+        return least_squares.fit_in_shares(session, blocks, [0])[0]
 
-    method = pb.Method(linear=linear.parameters(8, 2**-7))
-    shared, heads = zip(*parties.run_job(protocol, dealt(X, y, parties.size), method), strict=True)
+    method = pb.Method(linear=linear.parameters(None, penalty, damped=0))
+    shared = parties.run_job(protocol, dealt(X, y, parties.size), method)
     weights, intercepts = combine([s.weights for s in shared]), combine([s.intercepts for s in shared])
-    scores = (X @ weights / 2 ** shared[0].shift + intercepts) / 2**logistic.SCORE_FRACTION
-    # The released intercept is rounded to 8 bits, and is large here.
-    assert_allclose(scores, X @ heads[0].weights + heads[0].intercepts, atol=0.3)
-    assert np.abs(scores).max() > 2
+    return (X @ weights / 2 ** shared[0].shift + intercepts) / 2**FRACTION
+
+
+@pytest.mark.parametrize(("gram", "classes"), [(True, 2), (True, 3), (False, 3)])
+def test_the_head_in_shares_reaches_scikit_learn_s_ridge(parties, monkeypatch, gram, classes):
+    monkeypatch.setattr(kernels, "gram_is_cheaper", lambda *_: gram)
+    rng, y = np.random.default_rng(0), np.arange(60) % classes
+    X = (rng.normal(0, 15, (60, 20)) + rng.normal(0, 8, (classes, 20))[y] + 70).clip(-127, 127).astype(int)
+    scores, centred = scores_in_shares(parties, X, y, 2**-5), X - X.mean(axis=0)
+    targets = least_squares.TARGET * (2 * np.eye(classes)[y, -scores.shape[1] :] - 1)
+    ridge = Ridge(2**-5 * np.linalg.norm(centred @ centred.T)).fit(X, targets)
+    # The sites' intercepts and the estimate of λ make the difference.
+    assert np.abs(scores - ridge.predict(X).reshape(scores.shape)).mean() < 0.1 * least_squares.TARGET
+    assert np.abs(scores).max() > 4
+
+
+@pytest.mark.parametrize("gram", [True, False])
+@pytest.mark.parametrize("spread", [0, 1, 127])
+def test_the_head_in_shares_stays_bounded_when_the_sites_are_all_that_differs(
+    pair, monkeypatch, gram, spread
+):
+    """The worst spectrum: the features' one direction is also that of the sites' intercepts."""
+    monkeypatch.setattr(kernels, "gram_is_cheaper", lambda *_: gram)
+    sites = np.repeat([0, 1], 200)
+    X, y = np.outer(2 * sites - 1, np.full(30, spread)), sites ^ (np.arange(400) % 10 == 0)
+    assert np.abs(scores_in_shares(pair, X, y)).max() < 1.5 * least_squares.TARGET
+
+
+def test_no_residual_grows_and_no_dual_passes_its_bound():
+    spectrum = np.linspace(0, least_squares._SPECTRUM_BOUND, 2000)
+    move = duals = 0 * spectrum
+    for step in range(least_squares.STEPS):
+        momentum, rate, decay = least_squares.coefficients(step, linear.LEAST_PENALTY)
+        move = momentum * move + rate * (1 - spectrum * duals) + decay * duals
+        duals = duals + move
+        assert np.abs(1 - spectrum * duals).max() <= 1
+    assert np.abs(duals).max() * least_squares.TARGET * MOST_SERIES**0.5 < 2 ** (DUAL_BITS - FRACTION)
 
 
 def labels_of(parties, weights, rows):
@@ -51,7 +82,7 @@ def labels_of(parties, weights, rows):
 
     def protocol(group):
         shared = Shared.public(group, np.array(weights) << 16, 48)
-        model = logistic.SharedLinear(shared, shared[0] * 0, 12, 28)
+        model = least_squares.SharedLinear(shared, shared[0] * 0, 12, 28)
         return noisy_labels(model, rows * group.leads)
 
     own, *partners = parties.run(protocol)
@@ -145,7 +176,20 @@ def test_the_joint_model_takes_no_more_steps_than_usual(pair):
     method.linear.damped = 64
 
     def settings(session):
-        return logistic.step_count(session), session.method.linear.damped
+        head = least_squares if session.sizes.labels else logistic
+        return head.step_count(session.sizes), session.method.linear.damped
 
-    assert pair.run_job(settings, dealt(*planted(8, 0), 2), method, labels=9)[0] == (64, 16)
+    assert pair.run_job(settings, dealt(*planted(8, 0), 2), method, labels=9)[0] == (12, 16)
     assert pair.run_job(settings, dealt(*planted(8, 0), 2), method)[0] == (5000, 64)
+
+
+def test_no_parameter_that_is_a_threshold_touches_the_joint_model():
+    """Under `model` each is compared with a hidden count or rank."""
+    transcripts = []
+    for support, most, keep in ((5, 4096, 0.5), (9, 7, 0.1)):
+        method = FedEnsembleClassifier(n_candidates=8, n_windows=1, n_steps=2).method()
+        method.words.min_support, method.words.most, method.intervals.keep = support, most, keep
+        with Parties(2, record=True) as parties:
+            parties.run_job(train, dealt(*planted(24, 0), 2), method, labels=4)
+            transcripts.append((list(map(len, parties.sent[1, 0])), parties.groups[1].ledger.openings()))
+    assert transcripts[0] == transcripts[1]

@@ -21,7 +21,7 @@ from fedtsc_node.crypto.ring import DEGREE
 from fedtsc_node.mpc import comparison, opening, scaling
 from fedtsc_node.mpc.shared import Shared
 from fedtsc_node.protocols.labels.answers import noisy_labels
-from fedtsc_node.protocols.linear.logistic import SharedLinear
+from fedtsc_node.protocols.linear.least_squares import SharedLinear
 from fedtsc_node.protocols.shapelets import transform as shapelets
 from fedtsc_node.training.pipeline import train
 

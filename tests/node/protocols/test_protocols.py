@@ -1,7 +1,5 @@
 """The shapelet transform and the logistic head against NumPy, SciPy and scikit-learn."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,16 +8,14 @@ from scipy.special import expit
 from scipy.stats import f_oneway, spearmanr
 from sklearn.linear_model import LogisticRegression
 
-from fedtsc_client import FedShapeletClassifier
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.methods.families.shapelets import parameters as shapelet_parameters
 from fedtsc_client.methods.heads.linear import parameters as linear_parameters
 from fedtsc_client.models.features import shapelets as plain
 from fedtsc_client.wire import fedtsc_pb2 as pb
-from fedtsc_node.mpc.matrices import JoinedMatrix, SplitMatrix
 from fedtsc_node.mpc.shared import Shared
-from fedtsc_node.protocols.features import RING_BITS, Purpose
-from fedtsc_node.protocols.linear import logistic, whitening
+from fedtsc_node.protocols.features import RING_BITS, FeatureBlock, Purpose, held_in_the_clear
+from fedtsc_node.protocols.linear import kernels, logistic, whitening
 from fedtsc_node.protocols.linear.release import release_rounded
 from fedtsc_node.protocols.shapelets import distances
 from fedtsc_node.protocols.shapelets.transform import candidate_features, feature_scores, shapelet_features
@@ -154,15 +150,9 @@ def fit_head(parties, X, y, steps, penalty, damped=0):
 
     def protocol(session):
         block = X[session.spans[session.group.me]]
-        return logistic.fit_logistic(
-            session,
-            JoinedMatrix(
-                [
-                    SplitMatrix.by_rows(session.group, part, session.spans, 8)
-                    for part in np.split(block, [5], axis=1)
-                ]
-            ),
-            norm,
+        matrices = [held_in_the_clear(session, part) for part in np.split(block, [5], axis=1)]
+        return logistic.fit_linear(
+            session, [FeatureBlock(matrix, None, norm / 2**0.5) for matrix in matrices]
         )
 
     head = parties.run_job(protocol, dealt(np.zeros((len(y), 1)), y, parties.size), method)[0]
@@ -179,7 +169,7 @@ def objective(X, target, weights, intercept, C):
     ("gram", "classes", "penalty"), [(True, 3, 2**-7), (False, 2, 2**-7), (True, 2, 2**-11)]
 )
 def test_head_comes_within_one_percent_of_scikit_learn(parties, monkeypatch, gram, classes, penalty):
-    monkeypatch.setattr(logistic, "gram_is_cheaper", lambda *_: gram)
+    monkeypatch.setattr(kernels, "gram_is_cheaper", lambda *_: gram)
     rng = np.random.default_rng(classes)
     y = np.resize([0, *range(classes), 0], 150)
     X = rng.normal(size=(150, 12)) @ rng.normal(size=(12, 12)) * 6 + rng.normal(0, 3, (classes, 12))[y] + 4
@@ -222,7 +212,7 @@ def test_head_takes_thirty_thousand_sparse_features(pair):
 
 @pytest.mark.parametrize("gram", [True, False])
 def test_damping_finds_a_weak_signal_beside_strong_noise_in_few_steps(parties, monkeypatch, gram):
-    monkeypatch.setattr(logistic, "gram_is_cheaper", lambda *_: gram)
+    monkeypatch.setattr(kernels, "gram_is_cheaper", lambda *_: gram)
     rng = np.random.default_rng(0)
     y = np.resize([0, 1, 1], 600)
     X = rng.normal(size=(600, 3)) @ rng.normal(0, 18, (3, 40)) + rng.normal(0, 3, (600, 40))
@@ -244,14 +234,5 @@ def test_damping_stops_at_the_error_in_the_partners_rows():
 
 
 def test_head_cost_is_linear_in_many_series():
-    def uses_gram(rows):
-        method = FedShapeletClassifier().method()
-        return logistic.gram_is_cheaper(
-            SimpleNamespace(
-                total=rows, counts=[rows], method=method, one_hot=np.eye(5), sizes=SimpleNamespace(labels=0)
-            ),
-            768,
-        )
-
-    assert uses_gram(100)
-    assert not uses_gram(2_000)
+    assert kernels.gram_is_cheaper(100, 768, 5 * 24)
+    assert not kernels.gram_is_cheaper(2_000, 768, 5 * 24)

@@ -11,7 +11,7 @@ from fedtsc_client.methods.heads import linear
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.protocols.features import FeatureBlock, Purpose, held_in_the_clear
 from fedtsc_node.protocols.forest.sampling import tree_members
-from fedtsc_node.protocols.linear import logistic
+from fedtsc_node.protocols.linear import kernels, logistic
 from fedtsc_node.protocols.sites.anchor import own_scales, p0_scales
 from fedtsc_node.protocols.sites.guard import clearly_worse
 from fedtsc_node.protocols.sites.vetting import vet
@@ -129,7 +129,7 @@ def recalls_of_a_head(parties, sizes):
     "sizes", [[(15, 15), (150, 3)], [(40, 3), (20, 57)]], ids=["at the partner", "at P0"]
 )
 def test_a_rare_class_survives_in_a_linear_head(pair, monkeypatch, sizes, gram):
-    monkeypatch.setattr(logistic, "gram_is_cheaper", lambda *_: gram)
+    monkeypatch.setattr(kernels, "gram_is_cheaper", lambda *_: gram)
     assert min(recalls_of_a_head(pair, sizes)) > 0.65
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.transport.carrier import Carrier
 from fedtsc_node.transport.link import Link
 
@@ -47,3 +48,11 @@ def test_frames_are_repeated_unchanged_and_delivered_once(seed, monkeypatch):
             done.set()
     for sent in seen:
         assert len(sent) > len(set(sent)) == len(dict(sent)) == 100
+
+
+def test_a_frame_that_cannot_be_handled_fails_the_link():
+    link = Link("plant")
+    link.on_relay = lambda relay: {}[relay.party]
+    carrier = Carrier(link, 60)
+    carrier.drain(carrier.attach(lambda: None), iter([pb.Frame(relay={"party": "secret"}, number=1)]))
+    assert str(link.error) == "a frame from plant could not be handled (KeyError)"
