@@ -76,9 +76,9 @@ def linear_head(sizes: Sizes) -> float:
 
     total = pass_through_features(models) + 2 * widening * rows * vectors
     if gram_is_cheaper(rows, columns, vectors):
-        total += _gram(sizes) + prices.directions * (
-            _product(1, 1, rows * rows // 2) + _product(rows, rows, vectors, bits=_USUAL_BITS)
-        )
+        scaling = prices.shared_product(Factors(0, 1, 1, rows * rows // 2, RING_BITS, RING_BITS), RING_BITS)
+        steps = prices.shared_product(Factors(0, rows, rows, vectors, _USUAL_BITS, _USUAL_BITS), _USUAL_BITS)
+        total += _gram(sizes) + (scaling + steps).bytes_sent
     else:
         total += (
             _features_times(sizes, PROBES) + _features_times(sizes, vectors) + pass_through_features(vectors)

@@ -39,6 +39,13 @@ class Shape:
     bits: int
     multiplier_bits: int
     dropped: int
+    # How many parties hold a share of the key: more than one in a collective product.
+    keyholders: int = 1
+
+    @property
+    def summed_bits(self) -> int:
+        """The bits by which a sum over the keyholders is larger than one of its terms."""
+        return (self.keyholders - 1).bit_length()
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,9 @@ class Layout:
 
     @cached_property
     def limbs(self) -> int:
-        return rlwe.limbs_needed(self.shape.bits, self.multiplier_sum)
+        return rlwe.limbs_needed(
+            self.shape.bits + self.shape.summed_bits, self.multiplier_sum, self.shape.keyholders
+        )
 
     @property
     def digit_bits(self) -> int:
@@ -91,7 +100,7 @@ class Layout:
 
     @property
     def b_bits(self) -> int:
-        return self.shape.bits - self.shape.dropped + rlwe.B_EXTRA_BITS
+        return self.shape.bits - self.shape.dropped + rlwe.B_EXTRA_BITS + self.shape.summed_bits
 
     @property
     def batch(self) -> int:
@@ -104,10 +113,14 @@ class Layout:
 
     @property
     def traffic(self) -> int:
-        """Bytes in both directions, without the seeds."""
-        columns = self.shape.columns
-        returned = self.outputs * (self.blocks * DEGREE * self.a_bits + self.row_pack * columns * self.b_bits)
-        return 4 * self.limbs * self.inputs * self.period * columns + returned // 8
+        """Bytes in both directions, without the seeds. In a collective product, of each party on average."""
+        columns, parties = self.shape.columns, self.shape.keyholders
+        inputs = 4 * self.limbs * self.inputs * self.period * columns
+        first_halves = self.outputs * self.blocks * DEGREE
+        second_bytes = self.outputs * self.row_pack * columns * self.b_bits // 8
+        if parties == 1:
+            return inputs + first_halves * self.a_bits // 8 + second_bytes
+        return (2 * (inputs + 4 * self.limbs * first_halves) + second_bytes) * (parties - 1) // parties
 
     @property
     def cost(self) -> float:

@@ -18,7 +18,7 @@ MOST_LIMBS = 6
 ERROR_BOUND = 21
 PUBLIC_KEY_BYTES = SEED_BYTES + 4 * MOST_LIMBS * DEGREE
 
-# A party has at most 15 links, so 2^-44 on each keeps a job's statistical distance under 2^-40.
+# A party has at most 15 links and one collective key, so 2^-44 on each keeps a job's distance to 2^-40.
 STATISTICAL_BITS = 44
 COEFFICIENTS_PER_LINK = 1 << 33
 
@@ -37,8 +37,9 @@ def noise_bound(multiplier_sum: int) -> int:
     return ERROR_BOUND * (multiplier_sum + 2 * DEGREE)
 
 
-def limbs_needed(message_bits: int, multiplier_sum: int) -> int:
-    flooding = noise_bound(multiplier_sum) * COEFFICIENTS_PER_LINK << STATISTICAL_BITS
+def limbs_needed(message_bits: int, multiplier_sum: int, keyholders: int = 1) -> int:
+    """Under a collective key, each holder's term of the noise has a sum of errors or of keys in it."""
+    flooding = keyholders**2 * noise_bound(multiplier_sum) * COEFFICIENTS_PER_LINK << STATISTICAL_BITS
     return math.ceil((message_bits + _FLOOD_GAP + flooding.bit_length()) / LIMB_BITS)
 
 
@@ -61,9 +62,11 @@ class SecretKey:
         self._secret = secret
         self._spectrum = ring.spectrum_of(_ternary(secret))
 
-    def encrypt(self, messages: np.ndarray, limbs: int) -> tuple[bytes, np.ndarray]:
-        """A fresh seed for the uniform halves, and the other halves."""
-        seed = self._secret.seed()
+    def encrypt(
+        self, messages: np.ndarray, limbs: int, seed: bytes | None = None
+    ) -> tuple[bytes, np.ndarray]:
+        """The seed of the uniform halves, which must be fresh if it is given, and the other halves."""
+        seed = seed or self._secret.seed()
         halves = uniform_half(seed, len(messages), limbs)
         for half, message in zip(halves, messages, strict=True):
             total = np.zeros((limbs, DEGREE), np.int64)
@@ -76,6 +79,10 @@ class SecretKey:
     def public_key(self) -> bytes:
         seed, half = self.encrypt(np.zeros((1, DEGREE), np.uint64), MOST_LIMBS)
         return seed + half.tobytes()
+
+    def subtract_pad(self, total: np.ndarray, a: np.ndarray) -> None:
+        """Take a·s from a polynomial, at the whole modulus."""
+        ring.add_product(total, ring.spectrum_of(a), -self._spectrum)
 
     def pad(self, a: np.ndarray, bits: int) -> np.ndarray:
         """a·s for one switched half, given as its highest `bits` bits."""
@@ -101,12 +108,15 @@ class PublicKey:
         Without the fresh encryption of zero, the key's owner could solve the first half for the
         multipliers. Without the flooding, it could solve the noise for them.
         """
-        self._add_encrypted_zero(total)
-        flood_bits = LIMB_BITS * total.shape[1] - message_bits - _FLOOD_GAP
-        self._flood(total[1], flood_bits)
-        return ring.top_word(total[0]), ring.top_word(total[1])
+        self.add_encrypted_zero(total)
+        return ring.top_word(total[0]), self.flooded(total[1], message_bits)
 
-    def _add_encrypted_zero(self, total: np.ndarray) -> None:
+    def flooded(self, half: np.ndarray, message_bits: int) -> np.ndarray:
+        """The top word of a second half, with its noise drowned."""
+        self._flood(half, LIMB_BITS * len(half) - message_bits - _FLOOD_GAP)
+        return ring.top_word(half)
+
+    def add_encrypted_zero(self, total: np.ndarray) -> None:
         blind = ring.spectrum_of(_ternary(self._secret))
         for half, key in zip(total, self._spectra, strict=True):
             ring.add_product(half, key, blind)

@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from fedtsc_client.errors import FedTSCError, JobError
+from fedtsc_node.crypto.collective import CollectiveProduct
 from fedtsc_node.crypto.dot_product import DotProduct
 from fedtsc_node.crypto.ferret import RandomOTs, SilentOT
 from fedtsc_node.crypto.generator import SEED_BYTES, Generator
@@ -52,6 +54,13 @@ class Group:
     def leads(self) -> bool:
         """Whether this is party 0, which adds public values to its share."""
         return self.me == 0
+
+    @cached_property
+    def collective(self) -> CollectiveProduct:
+        """Its first use sets up a key, so every party must come to that at the same place."""
+        return CollectiveProduct(
+            self.me, {index: peer.link for index, peer in self.peers.items()}, self.secret
+        )
 
     def pair(self, other: int) -> Group:
         """This party and one other, for values that depend on nobody else's data."""

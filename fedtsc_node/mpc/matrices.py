@@ -11,8 +11,8 @@ import numpy as np
 from fedtsc_node.mpc.group import Group
 from fedtsc_node.mpc.local_product import SMALL, SMALL_BITS, ring_matmul
 from fedtsc_node.mpc.opening import open_masked
-from fedtsc_node.mpc.private_product import Factors, private_product
-from fedtsc_node.mpc.shared import Shared, concatenate, to_ring
+from fedtsc_node.mpc.private_product import Factors, collective_layout, private_product
+from fedtsc_node.mpc.shared import Shared, concatenate, to_ring, to_signed
 
 _MASK_VALUES_IN_MEMORY = 1 << 21
 
@@ -89,7 +89,13 @@ class SplitMatrix:
 
     def __matmul__(self, right: Shared) -> Shared:
         """In the ring of `right`, which must be no wider than that of the blocks if they are shares."""
-        return self._times(right.share, range(self.group.size), right.bits, right.bits)
+        group, bits = self.group, right.bits
+        whole = all((_length(rows), _length(columns)) == self.shape for rows, columns in self.places)
+        factors = Factors(0, *self.shape, right.shape[1], self.entry_bits, bits)
+        if whole and (layout := collective_layout(factors, bits, group.size)):
+            left = to_signed(self.block, layout.shape.multiplier_bits)
+            return Shared(group, group.collective.multiply(left, right.share, layout), bits)
+        return self._times(right.share, range(group.size), bits, bits)
 
     def times_private(self, owner: int, right: np.ndarray, right_bits: int, bits: int) -> Shared:
         """With a matrix that only `owner` knows. The others pass zeros."""

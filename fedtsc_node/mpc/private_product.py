@@ -11,6 +11,8 @@ from fedtsc_node.mpc.shared import Shared, to_signed
 
 WIDEST_RING = MOST_MESSAGE_BITS
 _LONGEST_INNER = 1 << 13
+# With fewer, a collective product sends more than the pairs do.
+_FEWEST_KEYHOLDERS = 4
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,17 @@ def layout_for(factors: Factors, bits: int, dropped: int) -> tuple[Layout | None
     return (
         (flipped, True) if flipped and not (straight and straight.cost <= flipped.cost) else (straight, False)
     )
+
+
+def collective_layout(factors: Factors, bits: int, parties: int) -> Layout | None:
+    """For two matrices that all the parties share, if one product costs less than one in each pair."""
+    if parties < _FEWEST_KEYHOLDERS or bits > WIDEST_RING:
+        return None
+    shape = Shape(
+        factors.rows, factors.inner, factors.columns, bits, min(bits, factors.left_bits), 0, parties
+    )
+    together, in_a_pair = best_layout(shape), layout_for(factors, bits, 0)[0]
+    return together if together and in_a_pair and together.cost < (parties - 1) * in_a_pair.cost else None
 
 
 def two_parts(factors: Factors) -> tuple[Factors, Factors, int]:

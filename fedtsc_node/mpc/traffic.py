@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from fedtsc_node.crypto import ferret, rlwe
 from fedtsc_node.mpc.comparison import digit_width
 from fedtsc_node.mpc.pair_comparison import stage_count
-from fedtsc_node.mpc.private_product import Factors, layout_for, two_parts
+from fedtsc_node.mpc.private_product import Factors, collective_layout, layout_for, two_parts
 from fedtsc_node.mpc.products import WORTH_MORE_ROUNDS
 from fedtsc_node.mpc.scaling import converted_bits
 
@@ -105,6 +105,14 @@ class Prices:
             total += self.at_least(matches, bits) + self.select(matches, bits)
             entrants -= entrants // 2
         return total
+
+    def shared_product(self, factors: Factors, bits: int) -> Traffic:
+        """Of two matrices that all the parties share, without the collective key's set-up."""
+        if layout := collective_layout(factors, bits, self.parties):
+            rounds = layout.blocks * (2 + 3 * math.ceil(layout.outputs / layout.batch))
+            return Traffic(rounds, self.parties * layout.traffic)
+        one = product(factors, bits)
+        return Traffic(2 * one.rounds, self.directions * one.message_bytes)
 
     def _each_way(self, bits: float, ots: float = 0, rounds: int = 1) -> Traffic:
         return Traffic(rounds, self.directions * bits / 8, self.directions * ots)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fedtsc_node.crypto import dot_product, ring, rlwe
+from fedtsc_node.crypto import ring, rlwe, tiles
 from fedtsc_node.crypto.generator import Generator
 
 
@@ -24,7 +24,7 @@ def evaluated_noise(left, layout):
     public = rlwe.PublicKey(np.frombuffer(key.public_key(), np.uint8), Generator())
     seed, b = key.encrypt(np.zeros((layout.inputs, ring.DEGREE), np.uint64), layout.limbs)
     halves = np.stack([rlwe.uniform_half(seed, layout.inputs, layout.limbs), b])
-    total = dot_product.evaluate(left, halves, layout)[0]
+    total = tiles.evaluate(left, halves, layout)[0]
     public.sanitise(total, layout.shape.bits)
     return noise_of(key, *map(ring.carried, total)), np.array(
         [noise_of(key, *pair) for pair in halves.swapaxes(0, 1)]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fedtsc_node.mpc import comparison, masking, opening, products, ranking, scaling
+from fedtsc_node.mpc.matrices import SplitMatrix
 from fedtsc_node.mpc.private_product import Factors, private_product
 from fedtsc_node.mpc.shared import Shared, SharedBits
 from fedtsc_node.mpc.traffic import Prices, product
@@ -80,3 +81,15 @@ def test_a_private_product_sends_what_it_declares(pair, factors, bits, dropped):
         lambda g: private_product(g, np.zeros(shapes[g.me], int), factors, bits, dropped),
         product(factors, bits, dropped),
     )
+
+
+@pytest.mark.parametrize("size", [3, 5])
+def test_a_product_of_shared_matrices_sends_what_it_declares(size):
+    def operation(group):
+        return SplitMatrix.of(numbers(group, 32, (90, 90))) @ numbers(group, 32, (90, 60))
+
+    with Parties(size) as parties:
+        parties.run(operation)
+        assert_as_declared(
+            parties, operation, Prices(size).shared_product(Factors(0, 90, 90, 60, 32, 32), 32)
+        )

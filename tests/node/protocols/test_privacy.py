@@ -266,7 +266,7 @@ def test_the_flooding_reaches_the_wire(monkeypatch, defended):
 @defended
 def test_the_returned_ciphertext_is_rerandomised(monkeypatch, defended):
     if not defended:
-        monkeypatch.setattr(rlwe.PublicKey, "_add_encrypted_zero", lambda *_: None)
+        monkeypatch.setattr(rlwe.PublicKey, "add_encrypted_zero", lambda *_: None)
     seeds = []
     uniform_half = rlwe.uniform_half
     monkeypatch.setattr(dot_product.rlwe, "uniform_half", lambda *a: seeds.append(a) or uniform_half(*a))
