@@ -3,11 +3,13 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from fedtsc_client.models.features.base import Mark
 
@@ -23,6 +25,7 @@ _ACCENT = "#D55E00"
 _MOST_CHANNELS = 6
 _MOST_CLASSES = 8
 _MOST_CURVES = 12
+_SKETCHES_IN_A_ROW = 4
 
 
 class Picture(Figure):
@@ -44,64 +47,87 @@ def draw_prediction(
     series: np.ndarray,
     saliency: np.ndarray,
     marks: Sequence[tuple[str, list[Mark]]],
+    by_channel: np.ndarray,
     names: Sequence[str],
+    rate: float | None,
 ) -> Figure:
-    saliency = saliency.clip(0)
-    marked = {mark.channel for _, found in marks for mark in found}
-    shown = sorted(
-        sorted(range(len(names)), key=lambda c: (c not in marked, -saliency[c].max()))[:_MOST_CHANNELS]
-    )
-    figure = Picture((9, 1.6 + 1.6 * len(shown)), layout="constrained")
+    """The channels in the order of their contributions. Those with a mark are never left out."""
+    saliency, marked = saliency.clip(0), {mark.channel for _, found in marks for mark in found}
+    ranked = np.argsort(-by_channel, kind="stable").tolist()
+    shown = [channel for place, channel in enumerate(ranked) if place < _MOST_CHANNELS or channel in marked]
+    figure = Picture((9, 1.6 + (1.6 if len(shown) < 4 else 1.1) * len(shown)), layout="constrained")
     panels = dict(zip(shown, figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0], strict=True))
     for channel, axes in panels.items():
-        _shade(axes, series[channel], saliency[channel], saliency.max())
-        axes.set_ylabel(_short(names[channel], 24))
-    handles = []
-    for rank, (_, found) in enumerate(marks):
+        _shade(axes, series[channel], saliency[channel], saliency.max(), rate)
+        axes.set_title(_short(names[channel], 80), loc="left", fontsize=9, pad=2)
+        if len(names) > 1:
+            axes.set_title(f"contributes {by_channel[channel]:+.2g}", loc="right", fontsize=8, pad=2)
+    handles, captions = [], []
+    for rank, (name, found) in enumerate(marks):
+        style: dict[str, Any] = {"color": _COLOURS[rank % len(_COLOURS)], "markersize": 4, "alpha": 0.85}
         for channel, samples in found:
-            style = {"color": _COLOURS[rank % len(_COLOURS)], "linewidth": 2, "markersize": 4, "alpha": 0.85}
-            (line,) = panels.get(channel, axes).plot(samples, series[channel, samples], "o-", **style)
-        handles.append(line)
-    axes.set_xlabel("sample (shading: where the evidence lies)")
+            panels[channel].plot(samples / (rate or 1), series[channel, samples], "o-", linewidth=2, **style)
+        handles.append(Line2D([], [], marker="o" if found else "x", linestyle="-" if found else "", **style))
+        captions.append(f"{rank + 1}. {_short(name, 110)}" + " (absent, or not in time)" * (not found))
+    axes.set_xlabel(f"{_time_unit(rate)} (shading: where the evidence lies)")
     figure.suptitle(f"Why {_short(label, 60)}", x=0.01, ha="left", fontweight="bold")
     if handles:
-        figure.legend(
-            handles, [_short(name, 140) for name, _ in marks], loc="outside lower left", frameon=False
-        )
+        figure.legend(handles, captions, loc="outside lower left", frameon=False)
     return figure
+
+
+class Sketch(NamedTuple):
+    """The shape that speaks most for a class, among a family's features."""
+
+    family: str
+    label: Any
+    channel: int
+    values: np.ndarray
+    # Samples from one value to the next.
+    step: int
+    in_units: bool
 
 
 @rc_context(_STYLE)
 def draw_overview(
-    importance: np.ndarray,
+    shares: np.ndarray,
+    over_time: np.ndarray,
+    sketches: Sequence[Sketch],
     names: Sequence[str],
-    classes: Sequence[Any],
-    galleries: Mapping[str, Mapping[Any, list[tuple[str, np.ndarray]]]],
+    rate: float | None,
 ) -> Figure:
-    """A gallery has each class's named shapes."""
-    classes = classes[:_MOST_CLASSES]
-    figure = Picture((9, 2.2 + 1.7 * len(galleries)), layout="constrained")
-    grid = figure.add_gridspec(1 + len(galleries), len(classes))
-    axes = figure.add_subplot(grid[0, :])
-    shown = np.sort(np.argsort(-importance.sum(axis=1))[:_MOST_CHANNELS])
-    lines = axes.plot(100 * importance[shown].T)
-    axes.legend(lines, [_short(names[channel], 24) for channel in shown], frameon=False, ncols=3)
-    axes.set(title="Importance over time", xlabel="sample", ylabel="%", ylim=(0, None))
-    for row, (title, top) in enumerate(galleries.items(), 1):
-        for column, label in enumerate(classes):
-            axes = figure.add_subplot(grid[row, column])
-            for colour, (_, values) in zip(_COLOURS, top[label], strict=False):
-                axes.plot(
-                    np.linspace(0, 1, len(values)),
-                    (values - values.mean()) / (values.std() or 1),
-                    color=colour,
-                )
-            axes.set(
-                title=_short(label, 100 // len(classes)),
-                xticks=[],
-                yticks=[],
-                ylabel=f"top {title}" * (column == 0),
+    shown = np.argsort(-shares, kind="stable")[: 2 * _MOST_CHANNELS]
+    classes = list(dict.fromkeys(sketch.label for sketch in sketches))[:_MOST_CLASSES]
+    sketches = [sketch for sketch in sketches if sketch.label in classes]
+    rows, height = -(-len(sketches) // _SKETCHES_IN_A_ROW), 1.1 + 0.27 * len(shown)
+    figure = Picture((9, height + 2 * rows), layout="constrained")
+    grid = figure.add_gridspec(1 + rows, 1, height_ratios=[height - 0.6] + [1.4] * rows)
+
+    top = grid[0].subgridspec(1, 2, width_ratios=[1, 3])
+    bars = figure.add_subplot(top[0])
+    strips = figure.add_subplot(top[1], sharey=bars)
+    strips.tick_params(labelleft=False)
+    bars.barh(range(len(shown)), 100 * shares[shown], color=_COLOURS[0])
+    bars.set_yticks(range(len(shown)), [_short(names[channel], 24) for channel in shown])
+    bars.set(title="Which channels matter", xlabel="% of the importance")
+    heat = over_time[shown] / over_time[shown].max(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+    heat *= shares[shown, None] / (shares.max() or 1)
+    extent = (*_time_edges(heat.shape[1], rate), len(shown) - 0.5, -0.5)
+    strips.imshow(heat, "Oranges", aspect="auto", interpolation="nearest", vmin=0, vmax=1.2, extent=extent)
+    strips.set(title="When they matter", xlabel=_time_unit(rate))
+
+    for row, some in enumerate(batched(sketches, _SKETCHES_IN_A_ROW, strict=False), 1):
+        cells = grid[row].subgridspec(1, min(len(sketches), _SKETCHES_IN_A_ROW))
+        for column, sketch in enumerate(some):
+            axes = figure.add_subplot(cells[column])
+            axes.plot(
+                np.arange(len(sketch.values)) * sketch.step / (rate or 1), sketch.values, color=_COLOURS[0]
             )
+            title = f"{_short(sketch.label, 14)}, by the {sketch.family}\n{_short(names[sketch.channel], 26)}"
+            axes.set_title(title, fontsize=9)
+            axes.set(xlabel=_time_unit(rate), ylabel="its own units" if sketch.in_units else "shape only")
+            if not sketch.in_units:
+                axes.set_yticks([])
     return figure
 
 
@@ -210,12 +236,20 @@ def draw_threads(places: np.ndarray, codes: np.ndarray, chains: np.ndarray, stat
     return figure
 
 
-def _shade(axes: Any, values: np.ndarray, heat: np.ndarray, most: float) -> None:
-    axes.plot(values, color="0.25", linewidth=1.2)
+def _shade(axes: Any, values: np.ndarray, heat: np.ndarray, most: float, rate: float | None = None) -> None:
+    axes.plot(np.arange(len(values)) / (rate or 1), values, color="0.25", linewidth=1.2)
     limits = axes.get_ylim()
-    extent = (-0.5, len(values) - 0.5, *limits)
+    extent = (*_time_edges(len(values), rate), *limits)
     axes.imshow(heat[None], "Oranges", aspect="auto", alpha=0.45, vmin=0, vmax=most or 1, extent=extent)
     axes.set_ylim(limits)
+
+
+def _time_edges(length: int, rate: float | None) -> tuple[float, float]:
+    return -0.5 / (rate or 1), (length - 0.5) / (rate or 1)
+
+
+def _time_unit(rate: float | None) -> str:
+    return "seconds" if rate else "sample"
 
 
 def _short(text: object, width: int) -> str:
@@ -238,7 +272,7 @@ def draw_examples(X: np.ndarray, y: np.ndarray | None, names: Sequence[str], rat
             for axes, values in zip(column, X[row], strict=False):
                 axes.plot(times, values, color=colour, linewidth=0.9)
         column[0].set_title("" if label is None else _short(str(label), 24))
-        column[-1].set_xlabel("seconds" if rate else "sample")
+        column[-1].set_xlabel(_time_unit(rate))
     for channel, axes in enumerate(panels[:, 0]):
         axes.set_ylabel(_short(names[channel], 18) if names else f"channel {channel}")
     return figure

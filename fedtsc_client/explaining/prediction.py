@@ -44,8 +44,7 @@ class Explanation:
     def table(self) -> pd.DataFrame:
         """Every feature, its reading in the series' own units, and its contribution, the largest first."""
         columns = {
-            "feature": self._model.feature_names,
-            "family": [part.family for part, _ in self._model.places],
+            **self._model.descriptions,
             "reading": self._model.readings(self.series[None]),
             "contribution": self.contributions,
         }
@@ -76,27 +75,39 @@ class Explanation:
         return total / covered
 
     def marks(self, count: int = 3) -> list[tuple[str, list[Mark]]]:
-        """The strongest features for the label that lie somewhere on the series, and where."""
+        """The table's first features that speak for the label, and where each lies on the series.
+
+        A pattern that counts by its absence lies nowhere, and nor does a part of the spectrum.
+        """
         found = []
-        for feature in np.argsort(-self.contributions, kind="stable")[:200]:
+        for feature in np.argsort(-self.contributions, kind="stable")[:count]:
             part, index = self._model.places[feature]
-            if self.contributions[feature] > 0 and (
-                marks := part.locate(self.series, index, self._features[feature])
-            ):
+            if self.contributions[feature] > 0:
+                marks = part.locate(self.series, index, self._features[feature])
                 found.append((self._model.feature_names[feature], marks))
-            if len(found) == count:
-                break
         return found
 
+    @cached_property
+    def channels(self) -> pd.Series:
+        """Each channel's contributions added up, the largest first."""
+        return pd.Series(self._by_channel, self._model.schema.channel_names).sort_values(ascending=False)
+
     def plot(self, count: int = 3) -> Figure:
-        """The series, shaded by saliency, with its `count` strongest shapelets, intervals or word windows."""
+        """The channels that speak most for the label, shaded by saliency, with the table's first features."""
+        schema, marks = self._model.schema, self.marks(count)
         return draw_prediction(
-            self.label, self.series, self.saliency, self.marks(count), self._model.schema.channel_names
+            self.label, self.series, self.saliency, marks, self._by_channel, schema.channel_names, schema.rate
         )
+
+    @property
+    def _by_channel(self) -> np.ndarray:
+        return np.bincount(self._model.channels, self.contributions, len(self.series))
 
     def summary(self) -> tuple[list[str], dict[str, Any]]:
         """What `fedtsc explain` prints above the table: as lines, and as JSON."""
         line = f"{self.label}: score {self.score:.3g}, from a base of {self.base:.3g}"
+        if len(self.channels) > 1 and (leading := self.channels[self.channels > 0].index[:3].tolist()):
+            line += f", chiefly for {', '.join(leading)}"
         return [line], {name: getattr(self, name) for name in ("label", "score", "base", "saliency")}
 
 

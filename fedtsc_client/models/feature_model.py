@@ -31,6 +31,20 @@ class FeatureModel:
         """Each feature's family, and its index there."""
         return [(family, index) for family in self.families for index in range(len(family))]
 
+    @cached_property
+    def channels(self) -> np.ndarray:
+        """The channel that each feature reads."""
+        return np.array([family.home(index)[0] for family, index in self.places])
+
+    @cached_property
+    def descriptions(self) -> dict[str, list[str]]:
+        """Columns for a table of the features. They have seconds and hertz if the rate is known."""
+        length, rate = self.schema.length, self.schema.rate
+        columns = {"feature": self.feature_names, "family": [family.family for family, _ in self.places]}
+        if rate:
+            columns["when"] = [family.when(index, length, rate) for family, index in self.places]
+        return columns
+
     def complete(self, series: np.ndarray) -> np.ndarray:
         """Series of one length, with no gaps. A short one is extended, and a longer one keeps its length."""
         length = max(self.schema.length, true_lengths(series).max())

@@ -54,8 +54,8 @@ class ClassifierPresenter(Presenter):
 
     def sections(self, X: Any, y: Any, alone: Any, groups: Any = None) -> list[str]:
         series, (truth, predicted) = self.model.as_series(X), self.model.outcomes(X, y)
-        sections = _score_sections(self.model.evaluate(X, y, groups, alone))
-        sections += [*self._overview(series), "<h2>Examples</h2>"]
+        accuracy, details = _score_sections(self.model.evaluate(X, y, groups, alone))
+        sections = [*accuracy, *self._overview(series), *details, "<h2>Examples</h2>"]
         firsts = np.sort(np.unique(truth, return_index=True)[1])[: _EXAMPLES - 1]
         for row in dict.fromkeys([*firsts, *np.flatnonzero(truth != predicted)[:1]]):
             explanation = self.model.explain([series[row]])
@@ -78,12 +78,13 @@ class FeatureClassifierPresenter(ClassifierPresenter):
             image(overview.plot(list(series[spread])), "The model as a whole"),
             table(overview.table.head(10)),
         ]
-        if rules := overview.rules():
-            sections.append(table(pd.DataFrame({"rules of the first tree": rules[:8]})))
+        if rules := overview.short_rules(list(series)):
+            sections.append(table(pd.DataFrame({"the forest in a few rules": rules})))
         return sections
 
 
-def _score_sections(comparison: Comparison) -> list[str]:
+def _score_sections(comparison: Comparison) -> tuple[list[str], list[str]]:
+    """Those that lead the page, and the details."""
     own, alone = comparison.model, comparison.alone
     plain = f"{own.accuracy.value:.1%} of {comparison.series:,} test series are classified correctly."
     if alone is None:
@@ -91,11 +92,13 @@ def _score_sections(comparison: Comparison) -> list[str]:
     else:
         gain = 100 * (own.accuracy.value - alone.accuracy.value)
         plain += f" Trained alone, {alone.accuracy.value:.1%} are, a gain of {gain:+.1f} points."
-    sections = [
+    accuracy = [
         "<h2>Accuracy</h2>",
         text(f"Balanced accuracy, the mean of the classes' recalls, is {own.balanced_accuracy.value:.1%}."),
         table(comparison.overall_table(), index=True),
         *map(text, comparison.findings()),
+    ]
+    sections = [
         "<h2>Class by class</h2>",
         text(
             "Recall is the share of a class's series that are found. Precision is the share of the series "
@@ -105,4 +108,4 @@ def _score_sections(comparison: Comparison) -> list[str]:
     ]
     if any(len(one.curve) for one in own.classes.values()):
         sections.append(image(comparison.plot(), "Precision-recall curves"))
-    return [*sections, "<h2>Confusion</h2>", text(plain), table(own.confusion, index=True)]
+    return accuracy, [*sections, "<h2>Confusion</h2>", text(plain), table(own.confusion, index=True)]

@@ -11,11 +11,13 @@ from fedtsc_client.data.groups import dealt_by_group
 from fedtsc_client.data.series import Input, LabelledSeries, completed, padded
 from fedtsc_client.errors import DataError
 from fedtsc_client.estimators.ensemble import FedEnsembleClassifier
+from fedtsc_client.methods.catalogue import FAMILIES
 from fedtsc_client.methods.release import UNLABELLED_COST, Release
 from fedtsc_client.models.heads.linear import for_every_class
 from fedtsc_node.local.federation import LocalFederation
 from fedtsc_node.policy.limits import DEFAULT_JOBS, MOST_LABELS
 from fedtsc_node.policy.terms import Terms
+from fedtsc_node.protocols.linear.least_squares import most_steps
 from fedtsc_node.risk.membership import FALSE_POSITIVES, Power, by_weights, power
 from fedtsc_node.risk.probing import Prober, Probes, features_of
 from fedtsc_node.risk.roles import Roles
@@ -50,9 +52,9 @@ def probes_for(model: Any, roles: Roles, rng: np.random.Generator) -> Probes:
     """A job with the same series and `random_state` has the same features as this model's had."""
     families = model.joint_features_
     series = _as_trained_on(model, roles)
-    return Probes(
-        Shadows(features_of(families, series), roles.codes, roles.known, rng), families, series, rng
-    )
+    steps = most_steps(any(FAMILIES[part.family].shared for part in families))
+    shadows = Shadows(features_of(families, series), roles.codes, roles.known, rng, steps)
+    return Probes(shadows, families, series, rng)
 
 
 def _as_trained_on(model: Any, roles: Roles) -> np.ndarray:

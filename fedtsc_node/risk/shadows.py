@@ -15,7 +15,15 @@ _SHADOWS = 96
 class Shadows:
     """The first `known` rows are the initiator's. A model's scores are kernel(rows)·duals + intercepts."""
 
-    def __init__(self, rows: np.ndarray, codes: np.ndarray, known: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        rows: np.ndarray,
+        codes: np.ndarray,
+        known: int,
+        rng: np.random.Generator,
+        steps: int = least_squares.STEPS,
+    ) -> None:
+        self._steps = steps
         self.codes, self.known, self.classes = codes, known, int(codes.max()) + 1
         self._centre = rows.mean(axis=0)
         self.rows = rows - self._centre
@@ -46,7 +54,7 @@ class Shadows:
         sites = intercepts.kernel([self.known, len(gram) - self.known])
         kernel, targets = step * gram + sites, least_squares.TARGET * (2 * targets - 1)
         move = duals = 0 * targets
-        for turn in range(least_squares.STEPS):
+        for turn in range(self._steps):
             momentum, rate, decay = least_squares.coefficients(turn, linear.LEAST_PENALTY)
             move = momentum * move + rate * (targets - kernel @ duals) + decay * duals
             duals = duals + move

@@ -71,6 +71,14 @@ class Features(Part):
         """The shape that a feature looks for. Empty if it has none."""
         return np.empty(0)
 
+    def outline_scale(self, feature: int) -> tuple[int, bool]:
+        """The samples from one value of the outline to the next, and whether it is in its channel's units."""
+        return 1, False
+
+    def when(self, feature: int, length: int, rate: float) -> str:
+        """Where in time or frequency a feature looks, for series of this length and sampling rate."""
+        return "anywhere"
+
     def export(self, feature: int) -> dict[str, Any]:
         """All that is needed to compute a feature without FedTSC. Empty if its name says it all."""
         return {}

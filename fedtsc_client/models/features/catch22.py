@@ -9,6 +9,8 @@ import numpy as np
 lazy import numba
 lazy from aeon.transformations.collection.feature_based import Catch22
 
+from fedtsc_client.interruption import checkpoint
+
 # In aeon's order.
 CATCH22_NAMES = (
     "mode of a 5-bin histogram",
@@ -38,12 +40,21 @@ CATCH22_NAMES = (
 
 def catch22(pieces: np.ndarray) -> np.ndarray:
     """From (series, piece, time) to (series, piece, statistic)."""
-    _room_for_compiled_code()
+    _compile()
     flat = np.ascontiguousarray(pieces).reshape(-1, 1, pieces.shape[2])
     # Catch22 means nothing for a flat piece. A stand-in keeps the time taken from showing how many are flat.
     varies = flat.std(axis=2, keepdims=True) > 1e-6
     values = Catch22().fit_transform(np.where(varies, flat, np.sin(np.arange(flat.shape[2]))))
     return (np.nan_to_num(values, posinf=0, neginf=0) * varies[:, 0]).reshape(*pieces.shape[:2], -1)
+
+
+@cache
+def _compile() -> None:
+    """One statistic at a time, since all of them take most of a minute on a new installation."""
+    _room_for_compiled_code()
+    for statistic in range(len(CATCH22_NAMES)):
+        checkpoint()
+        Catch22(features=[statistic]).fit_transform(np.sin(np.arange(16))[None, None])
 
 
 @cache

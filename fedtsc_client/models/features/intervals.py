@@ -128,6 +128,12 @@ class IntervalStatistics(Features):
         # A difference reaches one sample further, and a second difference two.
         return channel, slice(None) if view == View.SPECTRUM else slice(start, stop + view)
 
+    def when(self, feature: int, length: int, rate: float) -> str:
+        spec = Spec(*self.specs[feature].tolist())
+        if spec.view == View.SPECTRUM:
+            return f"{spec.start * rate / length:.4g} to {(spec.stop - 1) * rate / length:.4g} Hz"
+        return f"{spec.start / rate:.4g} to {(spec.stop - 1 + spec.view) / rate:.4g} s"
+
     @cached_property
     def _units(self) -> tuple[np.ndarray, np.ndarray]:
         """The scale and origin that take each statistic back to its channel's units."""

@@ -184,6 +184,10 @@ class Shapelets(Features):
             else np.sinh(values * np.arcsinh(_REACH)) * self.spreads[channel] + self.centres[channel]
         )
 
+    def outline_scale(self, feature: int) -> tuple[int, bool]:
+        shape = WindowShape(*self.shapes[feature].tolist())
+        return shape.dilation, not shape.normalised
+
     def export(self, feature: int) -> dict[str, Any]:
         shape = WindowShape(*self.shapes[feature].tolist())
         return shape._asdict() | {

@@ -132,6 +132,9 @@ class Words(Features):
         values = np.linalg.pinv(basis) @ ((edges[rows, letters] + edges[rows, letters + 1]) / 2)
         return values.cumsum() if self.windows[index, 3] else values
 
+    def outline_scale(self, feature: int) -> tuple[int, bool]:
+        return Window(*self.windows[self._places[feature, 0]].tolist()).dilation, False
+
     @cached_property
     def _places(self) -> np.ndarray:
         return np.argwhere(self.kept)

@@ -19,6 +19,14 @@ class Rule(NamedTuple):
     column: int
 
 
+def covered(rule: Rule, features: np.ndarray) -> np.ndarray:
+    """Which rows of features meet all of a rule's conditions."""
+    met = np.ones(len(features), bool)
+    for feature, threshold, reached in rule.conditions:
+        met &= (features[:, feature] >= threshold) == reached
+    return met
+
+
 class Head(Part):
     def scores(self, features: np.ndarray) -> np.ndarray:
         """From (series, features) to (series, classes)."""
@@ -37,4 +45,8 @@ class Head(Part):
 
     def rules(self, tree: int) -> list[Rule]:
         """One for each leaf of a tree, if it has trees."""
+        return []
+
+    def short_rules(self, features: np.ndarray | None = None) -> list[Rule]:
+        """A few that cover every series between them, if it has trees. `features` are of typical series."""
         return []

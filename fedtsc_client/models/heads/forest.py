@@ -1,12 +1,15 @@
 """A fitted forest."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from fedtsc_client.models.heads import _forest
-from fedtsc_client.models.heads.base import Condition, Head, Rule
+from fedtsc_client.models.heads.base import Condition, Head, Rule, covered
+
+_SHORT_DEPTH = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +49,36 @@ class ForestHead(Head):
         return effects / len(self.roots)
 
     def rules(self, tree: int) -> list[Rule]:
-        def below(node: int, conditions: list[Condition]) -> list[Rule]:
-            feature, target = self.features[node], self.targets[node]
-            if feature < 0:
-                return [Rule(conditions, target)]
-            low, high = (Condition(feature, self.thresholds[node], reached) for reached in (False, True))
-            return below(target, [*conditions, low]) + below(target + 1, [*conditions, high])
+        ends = self._ends(self.roots[tree], math.inf)
+        return [Rule(conditions, self.targets[node]) for conditions, node in ends]
 
-        return below(self.roots[tree], [])
+    def short_rules(self, features: np.ndarray | None = None) -> list[Rule]:
+        """The top of the tree that stands best for the forest.
+
+        That is the one that agrees with the forest most often on `features` or, without, the most decided.
+        """
+        verdicts = None if features is None else self.scores(features).argmax(axis=1)
+
+        def merit(top: list[tuple[list[Condition], int]]) -> float:
+            if features is None:
+                return sum(self._node_values[node].max() / 2 ** len(conditions) for conditions, node in top)
+            return sum(np.sum(covered(rule, features) & (verdicts == rule.column)) for rule in as_rules(top))
+
+        def as_rules(top: list[tuple[list[Condition], int]]) -> list[Rule]:
+            return [Rule(conditions, int(self._node_values[node].argmax())) for conditions, node in top]
+
+        return _merged(as_rules(max((self._ends(root, _SHORT_DEPTH) for root in self.roots), key=merit)))
+
+    def _ends(self, node: int, depth: float) -> list[tuple[list[Condition], int]]:
+        """The nodes at which paths from this one end, at a leaf or at that depth, and the way to each."""
+        feature, target = self.features[node], self.targets[node]
+        if feature < 0 or not depth:
+            return [([], node)]
+        return [
+            ([Condition(feature, self.thresholds[node], reached), *conditions], end)
+            for reached in (False, True)
+            for conditions, end in self._ends(target + reached, depth - 1)
+        ]
 
     @cached_property
     def _splits_by_level(self) -> list[np.ndarray]:
@@ -70,3 +95,16 @@ class ForestHead(Head):
         for splits in reversed(self._splits_by_level):
             values[splits] = (values[self.targets[splits]] + values[self.targets[splits] + 1]) / 2
         return values
+
+
+def _merged(rules: list[Rule]) -> list[Rule]:
+    """A split whose two sides give one class says nothing."""
+    kept: list[Rule] = []
+    for conditions, column in rules:
+        while (
+            kept and conditions and kept[-1].column == column and kept[-1].conditions[:-1] == conditions[:-1]
+        ):
+            kept.pop()
+            conditions = conditions[:-1]
+        kept.append(Rule(conditions, column))
+    return kept

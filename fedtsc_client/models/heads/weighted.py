@@ -45,3 +45,6 @@ class WeightedHead(Head):
 
     def rules(self, tree: int) -> list[Rule]:
         return self.head.rules(tree)
+
+    def short_rules(self, features: np.ndarray | None = None) -> list[Rule]:
+        return self.head.short_rules(features)

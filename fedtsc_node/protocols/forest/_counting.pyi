@@ -1,3 +1,11 @@
-from collections.abc import Callable
+import numpy as np
+from numpy.typing import NDArray
 
-def __getattr__(kernel: str) -> Callable[..., None]: ...
+def count_left(
+    goes_left: NDArray[np.uint8],
+    codes: NDArray[np.int64],
+    rows: NDArray[np.int64],
+    nodes: NDArray[np.int64],
+    splits: NDArray[np.int64],
+    counts: NDArray[np.uint64],
+) -> None: ...

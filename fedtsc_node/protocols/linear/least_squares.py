@@ -29,6 +29,8 @@ from fedtsc_node.protocols.session import Session
 
 # More steps fit each series more closely, which its label would show.
 STEPS = 12
+# Shapelets are pieces of the series themselves, and as measured fit them that closely sooner.
+_STEPS_ON_SHAPELETS = 8
 # Near the log-odds that π_LR gives its own series, so that the labels' noise hides as much.
 TARGET = 6
 # The features' part of the kernel passes 4 by as much as λ falls short. It takes an estimate under two
@@ -68,8 +70,13 @@ def fit_in_shares(
     return [SharedLinear(weights, each, problem.score_shift, problem.score_bits) for each in own]
 
 
+def most_steps(has_shared_features: bool) -> int:
+    return _STEPS_ON_SHAPELETS if has_shared_features else STEPS
+
+
 def step_count(sizes: Sizes) -> int:
-    return min(sizes.method.linear.steps or STEPS, STEPS)
+    most = most_steps(sizes.shared_columns > 0)
+    return min(sizes.method.linear.steps or most, most)
 
 
 def coefficients(step: int, penalty: float) -> tuple[float, float, float]:

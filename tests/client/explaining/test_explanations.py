@@ -189,3 +189,35 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(alone, tmp_path):
         assert expected in text
     assert not re.search(r"<script|<b>|(src|href)=\"(?!data:)", text)
     assert html.unescape(re.fullmatch(r'<iframe sandbox srcdoc="([^"]*)".*', page._repr_html_())[1]) == text
+
+
+def test_the_plot_lists_what_the_table_ranks_highest(model):
+    explanation = model.explain(data(4, 9)[0][0])
+    captions = [entry.get_text() for entry in explanation.plot().legends[0].texts]
+    assert all(
+        name[:100] in caption for name, caption in zip(explanation.table.feature[:3], captions, strict=True)
+    )
+    assert explanation.channels.index[0] == CHANNELS[1]
+    assert_allclose(explanation.channels.sum(), explanation.score - explanation.base)
+
+
+def test_a_sensor_whose_level_counts_leads_the_overview_and_a_few_rules_cover_all(alone):
+    rng, y, names = np.random.default_rng(0), np.arange(120) % 3, [f"sensor {n}" for n in range(14)]
+    X = rng.normal(size=(120, 14, 16))
+    X[:, 13] = 3 * y[:, None] + rng.normal(0, 0.8, (120, 1))
+    model = FedIntervalClassifier(alone, random_state=0).fit(X, y, names, rate=8)
+    overview = model.explain()
+    assert overview.channels().index[0] == overview.channels(X[:9]).index[0] == "sensor 13"
+    assert overview.plot(X[:3]).axes[0].get_yticklabels()[0].get_text() == "sensor 13"
+    when = overview.table.set_index("feature").when
+    assert set(when[when.index.str.contains(r"of sensor \d+, samples 0 to 15")]) == {"0 to 1.875 s"}
+    assert set(when[when.index.str.contains("frequency bins 0 to 8")]) == {"0 to 4 Hz"}
+
+    rules = overview.short_rules(X)
+    counts = np.array(
+        [re.search(r"\((\d+) series, and the forest agrees on (\d+)", r).groups() for r in rules], int
+    )
+    assert len(overview.rules()) > 8 >= max(len(rules), len(overview.short_rules()))
+    assert max(rule.count("[") for rule in rules) <= 3
+    assert counts[:, 0].sum() == 120
+    assert counts[:, 1].sum() > 96
