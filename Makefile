@@ -28,7 +28,7 @@ demo: install
 
 # The fault tests mostly wait, so they overlap well with the others.
 test: .venv/with-torch
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 4 --dist loadfile
 
 # The kernels' tests again, on a copy that is compiled with index checks.
 test-bounds: .venv/with-torch
