@@ -114,7 +114,21 @@ def _read_one(path: Path, options: Options, is_one_of_several: bool) -> Contents
             return _read_table(_content(path), suffix, options, is_one_of_several)
         content = _content(path)
         found = archives.read_npz(content, options.groups) if suffix == ".npz" else _ARCHIVES[suffix](content)
-    return replace(found, X=check_series(found.X, str(path)), rate=options.rate, description=options.stated())
+    X = check_series(found.X, str(path))
+    with naming(path):
+        _check_uncut(X, options)
+    return replace(found, X=X, rate=options.rate, description=options.stated())
+
+
+def _check_uncut(X: np.ndarray, options: Options) -> None:
+    """A file of finished series is read whole, so an option that asks for less must not pass unnoticed."""
+    _, channels, length = X.shape
+    if options.window not in (None, length):
+        raise DataError(
+            f"it holds finished series of {length} samples, so window={options.window} cannot apply"
+        )
+    if options.channels and len(options.channels) != channels:
+        raise DataError(f"its {channels} channel(s) are read together, so channels= cannot pick among them")
 
 
 def _read_table(content: bytes, suffix: str, options: Options, is_one_of_several: bool) -> Contents:

@@ -205,3 +205,13 @@ def test_options_settle_what_the_file_leaves_open(read):
     assert read("1,5,2\n2,6,1\n", label="last")[1].tolist() == [2, 1]
     assert read(WIDE.replace("label", "kind"), label="Kind")[1].tolist() == WIDE_Y
     assert read("id,ch1,ch2,label\na,1,2,x\na,3,4,x\n", layout="long")[0].tolist() == [[[1, 3], [2, 4]]]
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [({"window": 4}, "window=4 cannot apply"), ({"channels": ["a"]}, "cannot pick")]
+)
+def test_an_option_that_cannot_cut_finished_series_is_refused(tmp_path, option, message):
+    np.savez(file := tmp_path / "series.npz", X=np.ones((3, 2, 8)), y=[0, 1, 0])
+    with pytest.raises(DataError, match=message):
+        read_dataset(file, **option)
+    assert read_dataset(file, window=8)[0].shape == (3, 2, 8)
