@@ -140,9 +140,8 @@ def failure_for(frames, sender, receiver):
     """What the receiver answers when the sender's certificate carries these frames."""
     certificate = NodeFolder(receiver.folder).card().certificate
     with open_channel(receiver.address, NodeFolder(sender.folder).credentials(), certificate) as channel:
-        return list(PeerStub(channel).Connect(iter([*frames, pb.Frame(goodbye=True)]), timeout=20))[
-            -1
-        ].failure.message
+        answers = PeerStub(channel).Connect(iter([*frames, pb.Frame(goodbye=True)]), timeout=20)
+        return "".join(frame.failure.message for frame in answers)
 
 
 def test_another_s_name_another_version_and_a_replay_are_refused(nodes):

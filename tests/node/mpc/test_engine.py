@@ -167,7 +167,7 @@ def test_top_k_marks_exactly_k(parties, seed, k, score_bits):
 
 def test_chunking_does_not_change_results(parties, monkeypatch):
     monkeypatch.setattr(shared, "_OTS_IN_MEMORY", 3000)
-    monkeypatch.setattr(products, "_WORTH_MORE_ROUNDS", 1)
+    monkeypatch.setattr(products, "WORTH_MORE_ROUNDS", 1)
     x = spread(0, -1000, 1000).reshape(3, -1)
     result = parties.compute(lambda x: widen(select(is_negative(x), multiply(x, x)), 40), x, bits=24)
     assert_array_equal(result, x * x * (x < 0))

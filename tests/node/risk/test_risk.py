@@ -10,12 +10,13 @@ from fedtsc_client.methods.heads import linear
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.protocols.features import FeatureBlock, held_in_the_clear
 from fedtsc_node.protocols.labels.answers import NOISE_DEVIATION
-from fedtsc_node.protocols.linear.logistic import fit_linear
+from fedtsc_node.protocols.linear.least_squares import fit_in_shares
+from fedtsc_node.protocols.linear.problem import FRACTION
 from fedtsc_node.risk.membership import Posterior, by_own_label, power
 from fedtsc_node.risk.shadows import Shadows
 
 from support.nodes import Node, fedtsc
-from support.parties import Parties
+from support.parties import Parties, combine
 from support.samples import planted
 
 KNOWN, MEMBERS = 20, 100
@@ -33,14 +34,16 @@ def test_a_shadow_is_the_model_that_the_protocol_trains():
 
     def protocol(session):
         matrix = held_in_the_clear(session, rows[session.spans[session.group.me]].astype(int))
-        return fit_linear(session, [FeatureBlock(matrix, None, 400)])
+        return fit_in_shares(session, [FeatureBlock(matrix, None, 400)], [0])[0]
 
     shares = [(rows[:15], codes[:15]), (rows[15:], codes[15:])]
     with Parties(2) as parties:
-        head = parties.run_job(protocol, shares, pb.Method(linear=linear.parameters()))[0]
+        heads = parties.run_job(protocol, shares, pb.Method(linear=linear.parameters()))
     shadows, others = Shadows(rows, codes, 15, rng), rng.normal(0, 20, (50, 200))
     duals, intercepts = shadows.imitate(np.ones(45, bool))
-    assert_allclose(shadows.kernel(others) @ duals + intercepts, head.scores(others), atol=0.6)
+    scores = others @ combine([head.weights for head in heads]) / 2 ** heads[0].shift
+    scores += combine([head.intercepts for head in heads])
+    assert_allclose(shadows.kernel(others) @ duals + intercepts, scores / 2**FRACTION, atol=0.6)
 
 
 @pytest.mark.parametrize(("trained_on_them", "least", "most"), [(True, 0.85, 1), (False, 0.35, 0.65)])
