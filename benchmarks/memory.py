@@ -37,22 +37,25 @@ def cases(data):
     X, y = suite.eeg(data)
     inputs = {
         "long": deal(rng.normal(size=(8, 1, 100_000)).cumsum(axis=2), np.arange(8) % 2, 2),
-        "many": deal(X[:6000], y[:6000], 2),
-        "2,000 series": deal(X[:2000], y[:2000], 2),
+        "many": deal(X[:4000], y[:4000], 2),
         "15 classes": deal(*suite.timing_input(data, "SwedishLeaf"), 3),
     }
-    long_shapelets = partial(kinds["shapelet"], shapelet_lengths=[256], n_candidates=32, n_steps=2)
-    yield "shapelets of 256, long", long_shapelets, inputs["long"], "model"
-    yield "ensemble, long", kinds["ensemble"], inputs["long"], "labels"
+    long_shapelets, (own, partner) = (
+        partial(kinds["shapelet"], shapelet_lengths=[256], n_steps=2),
+        inputs["long"],
+    )
+    yield "shapelets of 256, long, alone", partial(long_shapelets, n_candidates=64), [own], "model"
+    one_series = tuple(array[:1] for array in partner)
+    yield "shapelets of 256, long", partial(long_shapelets, n_candidates=1), [own, one_series], "model"
+    yield "weasel, long", kinds["weasel"], inputs["long"], "model"
     for name, parameters, size, release in (
-        ("shapelet", {"n_candidates": 64, "n_steps": 2}, "many", "model"),
+        ("shapelet", {"n_candidates": 16, "n_steps": 2}, "many", "model"),
         ("shapelet-forest", {"n_candidates": 64, "n_estimators": 2}, "15 classes", "model"),
         ("interval", {"n_estimators": 5}, "many", "model"),
         ("weasel", {"n_steps": 2}, "many", "model"),
         ("weasel-paper", {"n_steps": 2, "n_windows": 4}, "15 classes", "model"),
         ("ensemble", {}, "many", "labels"),
         ("ensemble", {}, "15 classes", "labels"),
-        ("interval-linear", {"n_steps": 400}, "2,000 series", "labels"),
     ):
         yield f"{name}, {size}", partial(kinds[name], **parameters), inputs[size], release
     watch = deal(*suite.timing_input(data, "smartwatch"), 3)
@@ -77,7 +80,8 @@ def main():
         if not any(word in name for word in arguments.cases):
             continue
         partners = {f"P{index}": share for index, share in enumerate(shares, 1)}
-        with LocalFederation(partners, own, release=release, methods=Recipe(kind().method()).names) as nodes:
+        terms = {"release": release, "methods": Recipe(kind().method()).names, "min_class_size": 1}
+        with LocalFederation(partners, own, **terms) as nodes:
             kind(noting := Noting(nodes.folder, nodes.dataset), random_state=0, progress=False).fit()
             peaks = np.array([peak_bytes(pid) for pid in nodes.pids.values()])
             estimates = np.array([DAEMON_BYTES + memory_needed(noting.job, party) for party in nodes.pids])
