@@ -22,7 +22,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fedtsc_client.errors import JobError
 from fedtsc_node.crypto import ring, rlwe, tiles
 from fedtsc_node.crypto.generator import SEED_BYTES, Generator
 from fedtsc_node.crypto.layout import Layout
@@ -36,7 +35,6 @@ class CollectiveProduct:
 
     def __init__(self, me: int, links: Mapping[int, Link], secret: Generator) -> None:
         self._me, self._links, self._secret = me, links, secret
-        self._coefficients_returned = 0
         coins = secret.draw(2 * SEED_BYTES, np.uint8)
         for link in links.values():
             link.send(coins)
@@ -54,9 +52,7 @@ class CollectiveProduct:
         shape = layout.shape
         if left.shape != (shape.rows, shape.inner) or shape.keyholders != len(self._links) + 1:
             raise ValueError("the matrices or the parties do not match the layout")
-        self._coefficients_returned += layout.outputs * layout.row_pack * shape.columns
-        if self._coefficients_returned > rlwe.COEFFICIENTS_PER_LINK:
-            raise JobError("the job is too large for the noise flooding to give 40-bit statistical security")
+        self._key.count_returned(layout.outputs * layout.row_pack * shape.columns)
         share = np.empty((layout.outputs, layout.row_pack, shape.columns), np.uint64)
         for block in tiles.column_blocks(layout):
             ciphertexts = self._encrypted(right[:, block], layout)
@@ -104,16 +100,12 @@ class CollectiveProduct:
             link.send(stretches[party])
         total = stretches[self._me].astype(np.int64)
         for link in self._links.values():
-            total += _received_like(stretches[self._me], link)
+            total += link.receive_like(stretches[self._me])
         for limb in range(total.shape[1] - 1):
             total[:, limb + 1] += (total[:, limb] + (1 << (ring.LIMB_BITS - 1))) >> ring.LIMB_BITS
         stretches[self._me] = total.astype(np.int32)
         for link in self._links.values():
             link.send(stretches[self._me])
         for party, link in self._links.items():
-            stretches[party] = _received_like(stretches[party], link)
+            stretches[party] = link.receive_like(stretches[party])
         return np.concatenate(stretches, axis=2)
-
-
-def _received_like(array: np.ndarray, link: Link) -> np.ndarray:
-    return link.receive(array.nbytes).view(array.dtype).reshape(array.shape)

@@ -6,7 +6,6 @@ uniform mask, sanitises the result and sends it back. They end with additive sha
 
 import numpy as np
 
-from fedtsc_client.errors import JobError
 from fedtsc_node.crypto import rlwe
 from fedtsc_node.crypto.generator import SEED_BYTES, Generator
 from fedtsc_node.crypto.layout import Layout
@@ -32,7 +31,6 @@ class DotProduct:
 
     def __init__(self, link: Link, secret: Generator) -> None:
         self._link, self._secret = link, secret
-        self._coefficients_returned = 0
         self._own_key = rlwe.SecretKey(secret)
         link.send(self._own_key.public_key())
         self._peer_key = rlwe.PublicKey(link.receive(rlwe.PUBLIC_KEY_BYTES), secret)
@@ -53,9 +51,7 @@ class DotProduct:
         """`left` holds signed integers of the layout's multiplier width."""
         if left.shape != (layout.shape.rows, layout.shape.inner):
             raise ValueError("the left matrix does not have the layout's shape")
-        self._coefficients_returned += layout.outputs * layout.row_pack * layout.shape.columns
-        if self._coefficients_returned > rlwe.COEFFICIENTS_PER_LINK:
-            raise JobError("the job is too large for the noise flooding to give 40-bit statistical security")
+        self._peer_key.count_returned(layout.outputs * layout.row_pack * layout.shape.columns)
         masks = self._secret.draw((layout.outputs, layout.row_pack, layout.shape.columns))
         masks <<= np.uint64(64 - layout.shape.bits)
         for block in column_blocks(layout):

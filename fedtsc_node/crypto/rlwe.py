@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 
+from fedtsc_client.errors import JobError
 from fedtsc_node.crypto import ring
 from fedtsc_node.crypto.generator import SEED_BYTES, Generator
 from fedtsc_node.crypto.ring import DEGREE, LIMB_BITS
@@ -99,8 +100,15 @@ class PublicKey:
         self._secret = secret
         a = uniform_half(encoded[:SEED_BYTES].tobytes(), 1, MOST_LIMBS)[0]
         b = encoded[SEED_BYTES:].view(np.int32).reshape(MOST_LIMBS, DEGREE)
+        self._coefficients_returned = 0
         # Dropping high limbs gives the same key under a smaller modulus.
         self._spectra = ring.spectrum_of(np.stack([a, b]))
+
+    def count_returned(self, coefficients: int) -> None:
+        """Comes before flooding so many more. The flooding is sized for a limited number under one key."""
+        self._coefficients_returned += coefficients
+        if self._coefficients_returned > COEFFICIENTS_PER_LINK:
+            raise JobError("the job is too large for the noise flooding to give 40-bit statistical security")
 
     def sanitise(self, total: np.ndarray, message_bits: int) -> tuple[np.ndarray, np.ndarray]:
         """Hide how a ciphertext of (half, limb, coefficient) was made. Returns both halves' top words.

@@ -59,6 +59,10 @@ class Link:
     def exchange(self, array: np.ndarray) -> np.ndarray:
         """Swap arrays of one shape and type."""
         self.send(array)
+        return self.receive_like(array)
+
+    def receive_like(self, array: np.ndarray) -> np.ndarray:
+        """The next message, as an array of this one's shape and type."""
         return self.receive(array.nbytes).view(array.dtype).reshape(array.shape)
 
     def send_frame(self, frame: pb.Frame) -> None:
