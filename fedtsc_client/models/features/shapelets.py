@@ -45,8 +45,13 @@ class WindowShape(NamedTuple):
         """From a window's first sample to its last."""
         return (self.length - 1) * self.dilation
 
+    def starts(self, series_length: int) -> np.ndarray:
+        """The last window ends on the last sample, whatever the stride."""
+        last = series_length - 1 - self.reach
+        return np.append(np.arange(0, last, self.stride), last)
+
     def count(self, series_length: int) -> int:
-        return len(range(0, series_length - self.reach, self.stride))
+        return len(self.starts(series_length))
 
 
 class Windows:
@@ -94,7 +99,7 @@ def _windows_of(values: np.ndarray, shape: WindowShape) -> np.ndarray:
     out = np.empty((shape.length + 2, len(values), values.shape[1] - shape.reach), np.float32)
     floor = FLAT if shape.normalised else 0
     _windows.fill(np.ascontiguousarray(values), shape.dilation, floor, WINDOW_NORM, NORM_BASE, out)
-    return out[..., :: shape.stride]
+    return out if shape.stride == 1 else out.take(shape.starts(values.shape[1]), axis=2)
 
 
 def distance_multipliers(shapelets: np.ndarray) -> np.ndarray:
@@ -175,7 +180,8 @@ class Shapelets(Features):
         shape = self.shape_of(feature)
         windows = Windows(series[None], self.centres, self.spreads).matrix(shape)[:, 0]
         best = (distance_multipliers(self.values[None, feature, : shape.length]) @ windows).argmin()
-        return [Mark(shape.channel, best * shape.stride + shape.dilation * np.arange(shape.length))]
+        start = shape.starts(series.shape[1])[best]
+        return [Mark(shape.channel, start + shape.dilation * np.arange(shape.length))]
 
     def home(self, feature: int) -> tuple[int, slice]:
         shape, start = self.shape_of(feature), self.origins[feature, 1]

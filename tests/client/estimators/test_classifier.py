@@ -17,6 +17,7 @@ from fedtsc_client import (
     FedWeaselClassifier,
 )
 from fedtsc_client.methods.disclosures import Disclosure
+from fedtsc_client.models.features.shapelets import Windows, WindowShape
 from fedtsc_node import LocalFederation
 
 from support.openings import documented, ledger
@@ -148,6 +149,17 @@ def test_short_series_with_a_signal_in_the_last_sample(length):
         return X, y
 
     assert fit({"north": data(20, 1)}, *data(10, 0), n_candidates=512).score(*data(100, 9)) > 0.9
+
+
+@pytest.mark.parametrize("length", [11, 12])
+def test_the_joint_model_s_windows_reach_the_last_sample(length):
+    series = np.zeros((2, 1, length))
+    series[1, 0, -1] = 1
+    shape = WindowShape(channel=0, length=7, dilation=1, normalised=False, stride=2)
+    windows = Windows(series, np.zeros(1), np.ones(1))
+    last = windows.pieces(shape, np.array([1]), np.array([length - 7]))
+    flat, marked = windows.least_distances(shape, last)[:, 0]
+    assert marked == 0 < flat and windows.matrix(shape).shape[2] == shape.count(length)
 
 
 DAY = datetime.date(2020, 1, 1)

@@ -32,7 +32,9 @@ def numpy_windows(X, shape):
     span = (shape.length - 1) * shape.dilation + 1
     series = X[:, shape.channel]
     values = series if shape.normalised else np.arcsinh(np.clip(series, -16, 16)) / np.arcsinh(16)
-    windows = sliding_window_view(values, span, axis=1)[:, :: shape.stride, :: shape.dilation]
+    last = series.shape[1] - span
+    starts = sorted({*range(0, last, shape.stride), last})
+    windows = sliding_window_view(values, span, axis=1)[:, starts, :: shape.dilation]
     if shape.normalised:
         floor = np.maximum(0.01 * series.std(axis=1), 1e-300)[:, None, None]
         windows = (windows - windows.mean(2, keepdims=True)) / np.maximum(
