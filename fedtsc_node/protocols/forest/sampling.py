@@ -11,18 +11,34 @@ _DOMINANCE = 4
 _KEPT_OF_A_LONE_CLASS = 16
 
 
+def thinned(session: Session) -> np.ndarray:
+    """Which of this party's series the forest may use.
+
+    It is drawn once for a job. With a draw for each tree, the trees together would tell how likely a node is
+    to pass a floor on its size, and so how many series were thinned.
+    """
+    data = session.data
+    if session.group.leads:
+        return np.ones(len(session.codes), bool)
+    presence = (
+        np.ones(len(data.codes)) if (groups := _groups(session)) is None else 1 / np.bincount(groups)[groups]
+    )
+    return session.private_rng.random(len(presence)) < _chances(data.codes, presence)
+
+
 def tree_members(session: Session, trees: int) -> np.ndarray:
     """Booleans of (tree, series). P0 gives all of its real ones, whose class shares the model follows."""
     members = np.ones((trees, len(session.codes)), bool)
     if session.group.leads:
         # Trees fit every noisy label, so only half of them see made-up series.
         members[::2] = np.isin(np.arange(len(session.codes)), session.real_rows)
-        return members
-    if session.data.groups is not None and least_leaf(session.method.forest, session.group.size) > 1:
-        members = _one_of_each_group(session.data.groups, trees, session.private_rng)
-    return members & (
-        session.private_rng.random(members.shape) < _chances(session.data.codes, members.mean(axis=0))
-    )
+    elif (groups := _groups(session)) is not None:
+        members = _one_of_each_group(groups, trees, session.private_rng)
+    return members
+
+
+def _groups(session: Session) -> np.ndarray | None:
+    return session.data.groups if least_leaf(session.method.forest, session.group.size) > 1 else None
 
 
 def _one_of_each_group(groups: np.ndarray, trees: int, rng: np.random.Generator) -> np.ndarray:

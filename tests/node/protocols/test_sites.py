@@ -10,7 +10,7 @@ from fedtsc_client.methods.catalogue import decode_part
 from fedtsc_client.methods.heads import linear
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.protocols.features import FeatureBlock, Purpose, held_in_the_clear
-from fedtsc_node.protocols.forest.sampling import tree_members
+from fedtsc_node.protocols.forest.sampling import thinned, tree_members
 from fedtsc_node.protocols.linear import kernels, logistic
 from fedtsc_node.protocols.sites.anchor import own_scales, p0_scales
 from fedtsc_node.protocols.sites.guard import clearly_worse
@@ -138,10 +138,12 @@ def test_a_class_that_p0_lacks_is_not_held_down_by_its_intercept(pair):
 
 
 def members(pair, codes, groups=None, **parameters):
+    """As if each of 200 trees were of a job of its own."""
+
     def protocol(session):
         if groups is not None and not session.group.leads:
             session.data = session.data.grouped(groups, "the partner")
-        return tree_members(session, 200)
+        return tree_members(session, 200) & [thinned(session) for _ in range(200)]
 
     shares = [(np.zeros((40, 4)), np.arange(40) < 2), (np.zeros((len(codes), 4)), codes.astype(bool))]
     own, partner = pair.run_job(protocol, shares, FedIntervalClassifier(**parameters).method())
