@@ -11,6 +11,9 @@ KERNELS := $(shell find fedtsc_client fedtsc_node -name '*.pyx' -o -name '*.pxd'
 KERNEL_TESTS := tests/node/crypto tests/node/mpc tests/node/protocols/test_trees.py tests/client/models \
 	-k 'not 5-parties'
 
+# Tests and benchmarks start many processes, each of which would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test test-bounds docs dist test-dist bench bench-all lint stubs check-stubs
 
 install: .venv/installed
@@ -61,7 +64,7 @@ bench: .venv/installed build/baseline/built
 bench-all: .venv/with-torch .venv-spu/installed build/baseline/built
 	@test -n "$(DATA)" || { echo "usage: make bench-all DATA=folder"; exit 2; }
 	$(BIN)/python benchmarks/kernels.py .venv-spu/bin/python
-	$(BIN)/python benchmarks/whole_jobs.py $(DATA) build/baseline --whole
+	$(BIN)/python benchmarks/whole_jobs.py $(DATA) build/baseline --inputs GunPoint OSULeaf SwedishLeaf smartwatch eeg
 	$(BIN)/python benchmarks/memory.py $(DATA)
 	$(BIN)/python benchmarks/targets.py $(DATA)
 	$(BIN)/python benchmarks/companions.py $(DATA)

@@ -1,31 +1,27 @@
-"""Times one fit for whole_jobs.py. It uses only what every release documents.
+"""Runs `fedtsc fit` for whole_jobs.py, and times the SDK's `fit` inside it. It works with every release.
 
-python benchmarks/one_job.py Ensemble SHARES.npz [RELEASE]
+python benchmarks/one_job.py Ensemble FIGURES.json fit ...
 """
 
 import json
 import sys
-import warnings
-from itertools import batched
+from pathlib import Path
 
-import numpy as np
 from measuring import peak_bytes, timed
 
 import fedtsc_client
-from fedtsc_node import LocalFederation
+from fedtsc_node.cli import main
 
-warnings.simplefilter("ignore", UserWarning)
-kind, file, *release = sys.argv[1:]
-own, *others = batched(np.load(file).values(), 2, strict=True)
-partners, terms = (
-    {f"P{index}": share for index, share in enumerate(others, 1)},
-    dict(zip(["release"], release, strict=False)),
-)
-with LocalFederation(partners, **terms) as federation:
-    model = getattr(fedtsc_client, f"Fed{kind}Classifier")(federation, random_state=0, progress=False)
-    seconds, report = timed(model.fit, *own), model.report_
-    print(
-        json.dumps(
-            [seconds, report.bytes_sent, report.rounds, max(map(peak_bytes, federation.pids.values()))]
-        )
-    )
+kind, figures, *command = sys.argv[1:]
+classifier = getattr(fedtsc_client, f"Fed{kind}Classifier")
+
+
+def timed_fit(model, *arrays, fit=classifier.fit, **more):
+    seconds, report = timed(lambda: fit(model, *arrays, **more)), model.report_
+    peak = max(map(peak_bytes, model.federation.pids.values()))
+    Path(figures).write_text(json.dumps([seconds, report.bytes_sent, report.rounds, peak]))
+    return model
+
+
+classifier.fit = timed_fit
+main(command)

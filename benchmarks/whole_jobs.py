@@ -1,17 +1,19 @@
 """Whole jobs under default terms, each beside the first release or aeon in the same run.
 
-python benchmarks/whole_jobs.py DATA_FOLDER BASELINE_FOLDER [--parts ...] [--inputs ...] [--whole]
+python benchmarks/whole_jobs.py DATA_FOLDER BASELINE_FOLDER [--parts ...] [--inputs ...]
 
-BASELINE_FOLDER is a built copy of the first release. Without --whole, each input is cut to a few hundred
-series, eight parties take only the first three, and the run takes about half an hour on two cores.
+BASELINE_FOLDER is a built copy of the first release. On two cores the default inputs take about 20 minutes,
+and smartwatch and eeg an hour more.
 """
 
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,64 +28,51 @@ from wide_area import add_wide_area
 from fedtsc_node.local.baselines import deal, federation_of
 
 NOW = Path(__file__).parents[1]
-MOST_SERIES = 320
-INPUTS_AMONG_EIGHT = 3
+SMALL_INPUTS = ["GunPoint", "OSULeaf", "SwedishLeaf"]
+# aeon is stopped once it has taken over two minutes, and this many times as long as we did.
+MOST_LEAD, LEAST_PATIENCE = 2.5, 120
 
 
 class Cost(NamedTuple):
+    # Of the whole command, with its start-up, the reading and the daemons' start.
+    command_seconds: float
     seconds: float
     bytes: int
     rounds: int
     peak_bytes: int
 
     def __str__(self):
-        return f"{self.seconds:.1f} s, {self.bytes / 1e6:,.0f} MB, {self.rounds:,} rounds"
+        times = f"{self.seconds:.1f} s (command {self.command_seconds:.1f})"
+        return f"{times}, {self.bytes / 1e6:,.0f} MB, {self.rounds:,} rounds"
 
 
-def output_of(code, *command):
-    """The JSON that a command prints, with the FedTSC in the folder `code`."""
-    env = os.environ | {"PYTHONPATH": str(code)}
-    return json.loads(subprocess.check_output(list(map(str, command)), env=env))
-
-
-def job(code, kind, X, y, parties, *release):
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(file := Path(folder) / "shares.npz", *(a for share in deal(X, y, parties) for a in share))
-        return Cost(*output_of(code, sys.executable, NOW / "benchmarks/one_job.py", kind, file, *release))
-
-
-def command_seconds(code, X, y, parties):
-    """`fedtsc fit` from its start to its end, with the reading and the daemons' start."""
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder) / f"P{party}.npz" for party in range(parties)]
+def job(code, kind, X, y, parties, *options):
+    """With the FedTSC in the folder `code`."""
+    with tempfile.TemporaryDirectory() as name:
+        files = [Path(name, f"P{party}.npz") for party in range(parties)]
         for file, (series, labels) in zip(files, deal(X, y, parties), strict=True):
             np.savez(file, X=series, y=labels)
-        command = [Path(sys.executable).with_name("fedtsc"), "fit", files[0], "--model", "ensemble", "--json"]
+        figures = Path(name, "figures.json")
+        command = [sys.executable, NOW / "benchmarks/one_job.py", kind, figures, "fit", files[0], *options]
         command += [f"--partner={file.stem}={file}" for file in files[1:]]
-        return timed(output_of, code, *command, "--set", "random_state=0", "--out", Path(folder) / "model")
+        command += ["--model", kind.lower(), "--set", "random_state=0", "--out", Path(name, "model")]
+        env = os.environ | {"PYTHONPATH": str(code), "PYTHONWARNINGS": "ignore"}
+        seconds = timed(lambda: subprocess.check_output(command, env=env))
+        return Cost(seconds, *json.loads(figures.read_text()))
 
 
-def summarise(what, ratios):
-    print(f"{what}: geometric mean {gmean(ratios):.2f}, worst {max(ratios):.2f}", flush=True)
+def summarise(what, measures, ratios):
+    for measure, column in zip(measures, np.transpose(ratios), strict=True):
+        print(f"{what}, {measure}: geometric mean {gmean(column):.2f}, worst {max(column):.2f}", flush=True)
 
 
-def beside_the_first_release(baseline, inputs, kind, parties, *release):
+def beside_the_first_release(baseline, inputs, kind, parties, *options):
     ratios = []
     for name, (X, y) in inputs.items():
-        now, first = job(NOW, kind, X, y, parties, *release), job(baseline, kind, X, y, parties)
-        ratios.append(np.divide(now, first)[:3])
+        now, first = job(NOW, kind, X, y, parties, *options), job(baseline, kind, X, y, parties)
+        ratios.append(np.divide(now, first)[:4])
         print(f"{kind}, {parties} parties, {name}: {now} against {first}", flush=True)
-    for what, column in zip(("time", "bytes", "rounds"), np.transpose(ratios), strict=True):
-        summarise(f"{kind}, {parties} parties, {what}", column)
-
-
-def on_the_command_line(baseline, inputs):
-    ratios = []
-    for name, (X, y) in inputs.items():
-        now, first = (command_seconds(code, X, y, 3) for code in (NOW, baseline))
-        ratios.append(now / first)
-        print(f"fedtsc fit, 3 parties, {name}: {now:.1f} s against {first:.1f}", flush=True)
-    summarise("fedtsc fit", ratios)
+    summarise(f"{kind}, {parties} parties", ("command", "fit", "bytes", "rounds"), ratios)
 
 
 def weasel(X):
@@ -97,15 +86,31 @@ def stc(_):
     return ShapeletTransformClassifier(n_jobs=2, random_state=0)
 
 
+def seconds_up_to(limit, function, *arguments):
+    def stop(*_):
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, limit)
+    with suppress(TimeoutError):
+        limit = timed(function, *arguments)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return limit
+
+
 def beside_aeon(kind, rival, inputs):
-    """aeon has all the series in the clear, both cores, and compiled code."""
+    """aeon has all the series in the clear, both cores, and compiled code. It has no command line."""
     ratios = []
     for name, (X, y) in inputs.items():
         rival(X).fit(X[:12, ..., :30], np.resize(np.unique(y)[:3], 12))
-        ours, theirs = job(NOW, kind, X, y, 3).seconds, timed(rival(X).fit, X, y)
-        ratios.append(ours / theirs)
-        print(f"{kind}, {name}: {ours:.1f} s against aeon's {theirs:.1f}", flush=True)
-    summarise(f"{kind} beside aeon", ratios)
+        ours = job(NOW, kind, X, y, 3)
+        limit = max(LEAST_PATIENCE, MOST_LEAD * ours.seconds)
+        theirs = seconds_up_to(limit, rival(X).fit, X, y)
+        ratios.append(np.divide(ours[:2], theirs))
+        print(
+            f"{kind}, {name}: {ours} against aeon's {'over ' * (theirs == limit)}{theirs:.1f} s", flush=True
+        )
+    summarise(f"{kind} beside aeon", ("command", "fit"), ratios)
 
 
 def ten_times_the_series(X, y):
@@ -127,30 +132,23 @@ def over_a_wide_area(X, y):
 def main():
     parts = {
         "three": lambda: beside_the_first_release(arguments.baseline, inputs, "Ensemble", 3),
-        "command": lambda: on_the_command_line(arguments.baseline, inputs),
         "wide": lambda: over_a_wide_area(*suite.timing_input(arguments.data, "SwedishLeaf")),
         "weasel": lambda: beside_aeon("Weasel", weasel, inputs),
         "shapelets": lambda: beside_aeon("Shapelet", stc, inputs),
-        "forest": lambda: beside_the_first_release(arguments.baseline, inputs, "Interval", 3, "model"),
+        "forest": lambda: beside_the_first_release(
+            arguments.baseline, inputs, "Interval", 3, "--release=model"
+        ),
         "scaling": lambda: ten_times_the_series(*suite.eeg(arguments.data)),
         "sixteen": lambda: sixteen_parties(*suite.timing_input(arguments.data, "SwedishLeaf")),
-        "eight": lambda: beside_the_first_release(arguments.baseline, fewer, "Ensemble", 8),
+        "eight": lambda: beside_the_first_release(arguments.baseline, inputs, "Ensemble", 8),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("baseline", type=lambda text: Path(text).resolve())
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--inputs", nargs="+", default=suite.TIMING_INPUTS)
-    parser.add_argument("--whole", action="store_true")
+    parser.add_argument("--inputs", nargs="+", default=SMALL_INPUTS)
     arguments = parser.parse_args()
-    inputs = {}
-    for name in arguments.inputs:
-        X, y = suite.timing_input(arguments.data, name)
-        rows = np.sort(
-            np.random.default_rng(0).permutation(len(y))[: None if arguments.whole else MOST_SERIES]
-        )
-        inputs[name] = X[rows], y[rows]
-    fewer = inputs if arguments.whole else dict(list(inputs.items())[:INPUTS_AMONG_EIGHT])
+    inputs = {name: suite.timing_input(arguments.data, name) for name in arguments.inputs}
     for part in arguments.parts:
         parts[part]()
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from itertools import chain
 from typing import Any
 
 from fedtsc_client import estimators
@@ -16,7 +17,7 @@ from fedtsc_client.models.files import read_model
 
 def estimator_for(name: str) -> Any:
     """An unfitted estimator, by one of its `model_names`."""
-    for module in (*modules_of(estimators), *modules_of(companions)):
+    for module in chain.from_iterable(map(modules_of, (estimators, companions))):
         for found in vars(module).values():
             if (
                 isinstance(found, type)

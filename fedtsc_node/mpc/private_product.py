@@ -56,7 +56,7 @@ def small_product(pair: Group, own: np.ndarray, factors: Factors, bound: float, 
     A ciphertext's modulus is mostly room for noise, so two small results share a slot for little more than
     the cost of one: the right matrix's second half of columns is added to its first, `width` bits up.
     """
-    halved, width = doubled_up(factors, bound)
+    halved, width = _doubled_up(factors, bound)
     if not halved:
         return private_product(pair, own, factors, bits)
     if pair.me != factors.left_owner:
@@ -70,7 +70,7 @@ def small_product(pair: Group, own: np.ndarray, factors: Factors, bound: float, 
     return concatenate([low.narrow(bits), widen(high, bits)], axis=1)[:, : factors.columns]
 
 
-def doubled_up(factors: Factors, bound: float) -> tuple[Factors | None, int]:
+def _doubled_up(factors: Factors, bound: float) -> tuple[Factors | None, int]:
     """The factors with two columns in one, if they fit, and the ring in which a pair can widen a result."""
     width = int(bound).bit_length() + 2
     halved = replace(factors, columns=(factors.columns + 1) // 2, right_bits=factors.right_bits + width + 1)
