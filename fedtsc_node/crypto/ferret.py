@@ -7,7 +7,7 @@ circular one of their §7.3.
 
 In a correlated OT (COT) the sender holds a block, and the chooser holds that block plus Δ times its choice.
 
-1. Once: IKNP gives k + t·h base COTs (`SilentOT.__init__`).
+1. Once: SoftSpokenOT gives k + t·h base COTs (`SilentOT.__init__`).
 2. Multi-point COT: t·h of them give t single-point COTs, each from one tree of depth h (`_share_trees`,
    `_expand_trees`). The sender's n leaves are s. The chooser's are r = s + e·Δ, where e has one 1 in each
    tree.
@@ -35,9 +35,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fedtsc_node.crypto import _ot
+from fedtsc_node.crypto import _ot, softspoken
 from fedtsc_node.crypto.generator import Generator, Permutation
-from fedtsc_node.crypto.iknp import correlated_ots
 from fedtsc_node.transport.link import Link
 
 # The set `ferret_b9` of emp-ot's page "LPN security parameters". Its cheapest known attack, among
@@ -60,7 +59,7 @@ _USABLE = OUTPUTS - math.ceil(_BASE / _BATCH_ROWS) * _BATCH_ROWS
 _BLOCK_BYTES = 16
 _EXTENSION_BYTES = TREES * (DEPTH - 1) * _BLOCK_BYTES
 BYTES_PER_OT = _EXTENSION_BYTES / _USABLE
-SET_UP_BYTES = _BASE * _BLOCK_BYTES + _EXTENSION_BYTES
+SET_UP_BYTES = _BASE * softspoken.BYTES_PER_OT + _EXTENSION_BYTES
 
 
 class RandomOTs(NamedTuple):
@@ -98,11 +97,11 @@ class SilentOT:
     Arrays of blocks end in (direction, word): first our block as the sender, then as the chooser.
     """
 
-    def __init__(self, link: Link, secret: Generator, common: Generator) -> None:
+    def __init__(self, link: Link, first: bool, secret: Generator, common: Generator) -> None:
         self._link, self._common = link, common
         self._delta = secret.draw(2) | np.array([1, 0], np.uint64)
         self._base, self._next_base = _aligned(2, OUTPUTS - _USABLE, 2, 2)
-        self._base[:_BASE] = correlated_ots(link, self._delta, _BASE, secret, common)
+        self._base[:_BASE] = softspoken.correlated_ots(link, first, self._delta, _BASE, secret, common)
         self._nodes = _aligned(1 << DEPTH, 2 * _BATCH_TREES, 2)
         self._leaves = self._nodes.reshape(_BATCH_ROWS, 2, 2)
         self._tree_hash = Permutation(common.seed(), _BATCH_ROWS)

@@ -21,7 +21,7 @@ from fedtsc_node.policy.limits import MOST_CLASSES, MOST_PARTIES, MOST_STATES
 from fedtsc_node.store.folder import NodeFolder
 from fedtsc_node.training import catalogue
 
-PROTOCOL_VERSION = 5
+PROTOCOL_VERSION = 6
 
 
 def declare(

@@ -21,7 +21,7 @@ from fedtsc_node.transport.link import Link
 class Peer:
     """One link, and the keys that its two ends set up for one job."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, first: bool) -> None:
         self.link = link
         secret = Generator()
         contribution = np.frombuffer(os.urandom(2 * SEED_BYTES), np.uint8)
@@ -29,7 +29,7 @@ class Peer:
         common = Generator(coins[:SEED_BYTES], coins[SEED_BYTES:])
         self.zero_shares = Generator(common.seed(), common.seed())
         self.dot = DotProduct(link, secret)
-        self.ot = SilentOT(link, secret, common)
+        self.ot = SilentOT(link, first, secret, common)
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Group:
 
     @classmethod
     def establish(cls, me: int, links: Mapping[int, Link], ledger: Ledger) -> Self:
-        peers = _on_each_link(links, lambda index: Peer(links[index]))
+        peers = _on_each_link(links, lambda index: Peer(links[index], first=me < index))
         return cls(me, peers, ledger)
 
     @property

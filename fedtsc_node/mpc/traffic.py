@@ -14,7 +14,7 @@ from fedtsc_node.mpc.private_product import Factors, collective_layout, layout_f
 from fedtsc_node.mpc.products import WORTH_MORE_ROUNDS
 from fedtsc_node.mpc.scaling import converted_bits
 
-_SET_UP_ROUNDS = 6
+_SET_UP_ROUNDS = 5
 _STAGE_BITS = INDEX_BITS + SENT_ENTRIES
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from fedtsc_node.crypto import ferret, iknp, ring, rlwe
+from fedtsc_node.crypto import ferret, ring, rlwe, softspoken
 from fedtsc_node.crypto.generator import Generator, Permutation
 from fedtsc_node.crypto.layout import Layout, Shape
 from fedtsc_node.crypto.packing import pack, packed_size, unpack
@@ -42,11 +42,11 @@ def test_packing_keeps_the_low_bits_and_no_others(widths, columns):
     assert_array_equal(unpack(packed, values.shape, widths), low)
 
 
-def test_iknp_blocks_differ_by_the_chosen_multiple_of_delta(pair):
+def test_extended_blocks_differ_by_the_chosen_multiple_of_delta(pair):
     deltas = Generator().draw((2, 2)) | np.array([1, 0], np.uint64)
     blocks = pair.run(
-        lambda g: iknp.correlated_ots(
-            g.peers[1 - g.me].link, deltas[g.me], 1000, Generator(), Generator(bytes(16))
+        lambda g: softspoken.correlated_ots(
+            g.peers[1 - g.me].link, g.leads, deltas[g.me], 1000, Generator(), Generator(bytes(16))
         )
     )
     for sender in (0, 1):

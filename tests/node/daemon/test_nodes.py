@@ -149,7 +149,7 @@ def test_another_s_name_another_version_and_a_replay_are_refused(nodes):
     assert "only from the job's own initiator" in failure_for([pb.Frame(offer=an_offer(plant))], south, north)
     newer = an_offer(plant)
     newer.protocol_version = 99
-    assert "north runs FedTSC 0.2.0 and speaks protocol version 5, but the job uses 99" in failure_for(
+    assert "north runs FedTSC 0.2.0 and speaks protocol version 6, but the job uses 99" in failure_for(
         [pb.Frame(offer=newer)], plant, north
     )
 
