@@ -1,4 +1,8 @@
-"""Which of its series a party gives to each tree. Nothing here is sent, and no size depends on it."""
+"""Which of its series a party gives to each tree. Nothing here is sent, and no size depends on it.
+
+A partner's class counts are the same in every tree. If they were drawn afresh, the trees together would tell
+how likely a root is to pass a floor on its size, and so the counts behind that draw.
+"""
 
 import numpy as np
 
@@ -11,50 +15,49 @@ _DOMINANCE = 4
 _KEPT_OF_A_LONE_CLASS = 16
 
 
-def thinned(session: Session) -> np.ndarray:
-    """Which of this party's series the forest may use.
-
-    It is drawn once for a job. With a draw for each tree, the trees together would tell how likely a node is
-    to pass a floor on its size, and so how many series were thinned.
-    """
-    data = session.data
+def usable_series(session: Session) -> np.ndarray:
+    """Booleans, drawn once for a job. A partner's group stands for one of its classes, or for none."""
     if session.group.leads:
         return np.ones(len(session.codes), bool)
-    presence = (
-        np.ones(len(data.codes)) if (groups := _groups(session)) is None else 1 / np.bincount(groups)[groups]
-    )
-    return session.private_rng.random(len(presence)) < _chances(data.codes, presence)
+    groups, codes, rng = _groups(session), session.data.codes, session.private_rng
+    pairs = np.unique(np.column_stack([groups, codes]), axis=0)
+    classes = pairs[_one_of_each(pairs[:, 0], rng), 1]
+    kept = rng.random(len(classes)) < _chances(classes)
+    return kept[groups] & (codes == classes[groups])
 
 
-def tree_members(session: Session, trees: int) -> np.ndarray:
+def tree_members(session: Session, usable: np.ndarray, trees: int) -> np.ndarray:
     """Booleans of (tree, series). P0 gives all of its real ones, whose class shares the model follows."""
-    members = np.ones((trees, len(session.codes)), bool)
+    members = np.tile(usable, (trees, 1))
     if session.group.leads:
         # Trees fit every noisy label, so only half of them see made-up series.
-        members[::2] = np.isin(np.arange(len(session.codes)), session.real_rows)
-    elif (groups := _groups(session)) is not None:
-        members = _one_of_each_group(groups, trees, session.private_rng)
-    return members
-
-
-def _groups(session: Session) -> np.ndarray | None:
-    return session.data.groups if least_leaf(session.method.forest, session.group.size) > 1 else None
-
-
-def _one_of_each_group(groups: np.ndarray, trees: int, rng: np.random.Generator) -> np.ndarray:
-    """The floor on a leaf then counts groups."""
-    members = np.zeros((trees, len(groups)), bool)
+        members[::2] = np.isin(np.arange(len(usable)), session.real_rows)
+        return members
+    rows = np.flatnonzero(usable)
+    groups = _groups(session)[rows]
     for tree in members:
-        order = rng.permutation(len(groups))
-        tree[order[np.unique(groups[order], return_index=True)[1]]] = True
+        tree[np.delete(rows, _one_of_each(groups, session.private_rng))] = False
     return members
 
 
-def _chances(codes: np.ndarray, presence: np.ndarray) -> np.ndarray:
+def _groups(session: Session) -> np.ndarray:
+    """Numbered from 0. A tree gets one series of each, so that the floor on a leaf counts groups."""
+    if session.data.groups is None or least_leaf(session.method.forest, session.group.size) == 1:
+        return np.arange(len(session.codes))
+    return np.unique(session.data.groups, return_inverse=True)[1]
+
+
+def _one_of_each(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random place for each group, in the groups' order."""
+    order = rng.permutation(len(groups))
+    return order[np.unique(groups[order], return_index=True)[1]]
+
+
+def _chances(codes: np.ndarray) -> np.ndarray:
     """A class that would drown the rest is thinned to their number, as in balanced random forests (Chen, Liaw
     and Breiman, 2004). It goes by the party's own classes, so that nothing that P0 chooses has a say.
     """
-    sizes = np.bincount(codes, presence)
+    sizes = np.bincount(codes)
     commonest = sizes.argmax()
     rest = max(np.delete(sizes, commonest).sum() or _KEPT_OF_A_LONE_CLASS, Floor.LEAF.default)
     if sizes[commonest] <= _DOMINANCE * rest:

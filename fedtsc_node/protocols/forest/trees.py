@@ -27,7 +27,7 @@ from fedtsc_node.mpc.shared import Shared, concatenate, interleave
 from fedtsc_node.protocols.features import FeatureBlock
 from fedtsc_node.protocols.forest.counters import Counter, LocalCounter, SharedCounter
 from fedtsc_node.protocols.forest.gini import best_split, could_split
-from fedtsc_node.protocols.forest.sampling import thinned, tree_members
+from fedtsc_node.protocols.forest.sampling import tree_members, usable_series
 from fedtsc_node.protocols.session import Session
 
 _COUNTS_AT_ONCE = 1 << 20
@@ -47,15 +47,12 @@ def fit_forest(session: Session, blocks: Sequence[FeatureBlock]) -> ForestHead |
 
 def grow_forest(session: Session, counter: Counter, thresholds: np.ndarray) -> ForestHead | None:
     """The forest, on P0. `thresholds` is the counter's grid, as far as this party knows it."""
-    wanted, usable, groves = session.method.forest.trees, thinned(session), []
+    wanted, usable, groves = session.method.forest.trees, usable_series(session), []
     for batch in session.pace.batches(wanted):
         for start in range(batch.start, batch.stop, counter.most_trees):
             trees = min(counter.most_trees, batch.stop - start)
-            members, progress = (
-                usable & tree_members(session, trees),
-                np.array([start, start + trees]) / wanted,
-            )
-            groves.append((trees, *_grow(session, counter, members, progress)))
+            progress = np.array([start, start + trees]) / wanted
+            groves.append((trees, *_grow(session, counter, tree_members(session, usable, trees), progress)))
     return _assemble(groves, thresholds, session.one_hot.shape[1]) if session.group.leads else None
 
 

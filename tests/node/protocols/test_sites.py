@@ -10,7 +10,7 @@ from fedtsc_client.methods.catalogue import decode_part
 from fedtsc_client.methods.heads import linear
 from fedtsc_client.wire import fedtsc_pb2 as pb
 from fedtsc_node.protocols.features import FeatureBlock, Purpose, held_in_the_clear
-from fedtsc_node.protocols.forest.sampling import thinned, tree_members
+from fedtsc_node.protocols.forest.sampling import tree_members, usable_series
 from fedtsc_node.protocols.linear import kernels, logistic
 from fedtsc_node.protocols.sites.anchor import own_scales, p0_scales
 from fedtsc_node.protocols.sites.guard import clearly_worse
@@ -137,13 +137,13 @@ def test_a_class_that_p0_lacks_is_not_held_down_by_its_intercept(pair):
     assert min(recalls_of_a_head(pair, [(40, 0), (20, 60)])) > 0.65
 
 
-def members(pair, codes, groups=None, **parameters):
-    """As if each of 200 trees were of a job of its own."""
+def members(pair, codes, groups=None, jobs=200, **parameters):
+    """Of 200 trees, from so many jobs."""
 
     def protocol(session):
         if groups is not None and not session.group.leads:
             session.data = session.data.grouped(groups, "the partner")
-        return tree_members(session, 200) & [thinned(session) for _ in range(200)]
+        return np.vstack([tree_members(session, usable_series(session), 200 // jobs) for _ in range(jobs)])
 
     shares = [(np.zeros((40, 4)), np.arange(40) < 2), (np.zeros((len(codes), 4)), codes.astype(bool))]
     own, partner = pair.run_job(protocol, shares, FedIntervalClassifier(**parameters).method())
@@ -156,6 +156,16 @@ def test_a_partner_thins_a_class_for_trees_only_if_it_would_drown_the_rest(pair)
     given = members(pair, np.arange(100) < 5)
     assert given[:, :5].all() and given[:, 5:].sum(axis=1).mean() == pytest.approx(5, abs=0.6)
     assert members(pair, np.zeros(100)).sum(axis=1).mean() == pytest.approx(16, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    "groups", [None, np.arange(300) // 5, np.arange(300) % 60], ids=["none", "pure", "mixed"]
+)
+def test_every_tree_of_a_job_gets_the_same_class_counts(pair, groups):
+    codes = np.arange(300) < 20
+    given = members(pair, codes, groups, jobs=1)
+    assert len(np.unique(given @ np.eye(2)[codes.astype(int)], axis=0)) == 1
+    assert (len(np.unique(given, axis=0)) > 1) == (groups is not None)
 
 
 def test_a_tree_gets_one_series_of_each_group_so_that_leaves_count_groups(pair):
