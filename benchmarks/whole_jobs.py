@@ -2,8 +2,8 @@
 
 python benchmarks/whole_jobs.py DATA_FOLDER BASELINE_FOLDER [--parts ...] [--inputs ...]
 
-BASELINE_FOLDER is a built copy of the first release. On two cores the default inputs take about 20 minutes,
-and smartwatch and eeg an hour more.
+BASELINE_FOLDER is a built copy of the first release. On two cores the default inputs take under half an hour,
+and smartwatch and eeg two hours more. An input such as eeg:1150 is cut to so many series.
 """
 
 import argparse
@@ -13,14 +13,13 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+import time
 from pathlib import Path
+from select import select
 from typing import NamedTuple
 
 import numpy as np
 import suite
-from aeon.classification.dictionary_based import MUSE, WEASEL
-from aeon.classification.shapelet_based import ShapeletTransformClassifier
 from measuring import timed
 from scipy.stats import gmean
 from wide_area import add_wide_area
@@ -30,7 +29,7 @@ from fedtsc_node.local.baselines import deal, federation_of
 NOW = Path(__file__).parents[1]
 SMALL_INPUTS = ["GunPoint", "OSULeaf", "SwedishLeaf"]
 # aeon is stopped once it has taken over two minutes, and this many times as long as we did.
-MOST_LEAD, LEAST_PATIENCE = 2.5, 120
+MOST_LEAD, LEAST_PATIENCE = 2.2, 120
 
 
 class Cost(NamedTuple):
@@ -75,40 +74,31 @@ def beside_the_first_release(baseline, inputs, kind, parties, *options):
     summarise(f"{kind}, {parties} parties", ("command", "fit", "bytes", "rounds"), ratios)
 
 
-def weasel(X):
-    """MUSE is WEASEL for several channels."""
-    return (WEASEL if X.ndim == 2 or X.shape[1] == 1 else MUSE)(
-        support_probabilities=True, n_jobs=2, random_state=0
-    )
+def aeon_seconds(kind, X, y, limit):
+    """With False, it was stopped at the limit or ran out of memory, and would have taken longer."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(file := Path(folder, "series.npz"), X, y)
+        command = [sys.executable, NOW / "benchmarks/aeon_fit.py", kind, file]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0, process_group=0) as aeon:
+            aeon.stdout.readline()
+            start = time.perf_counter()
+            printed = aeon.stdout.readline() if select([aeon.stdout], [], [], limit)[0] else b""
+            waited = time.perf_counter() - start
+            # Its workers must not run on beside the next job.
+            os.killpg(aeon.pid, signal.SIGKILL)
+    return float(printed or waited), bool(printed)
 
 
-def stc(_):
-    return ShapeletTransformClassifier(n_jobs=2, random_state=0)
-
-
-def seconds_up_to(limit, function, *arguments):
-    def stop(*_):
-        raise TimeoutError
-
-    signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, limit)
-    with suppress(TimeoutError):
-        limit = timed(function, *arguments)
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    return limit
-
-
-def beside_aeon(kind, rival, inputs):
+def beside_aeon(kind, inputs):
     """aeon has all the series in the clear, both cores, and compiled code. It has no command line."""
     ratios = []
     for name, (X, y) in inputs.items():
-        rival(X).fit(X[:12, ..., :30], np.resize(np.unique(y)[:3], 12))
         ours = job(NOW, kind, X, y, 3)
-        limit = max(LEAST_PATIENCE, MOST_LEAD * ours.seconds)
-        theirs = seconds_up_to(limit, rival(X).fit, X, y)
+        theirs, finished = aeon_seconds(kind, X, y, max(LEAST_PATIENCE, MOST_LEAD * ours.seconds))
         ratios.append(np.divide(ours[:2], theirs))
         print(
-            f"{kind}, {name}: {ours} against aeon's {'over ' * (theirs == limit)}{theirs:.1f} s", flush=True
+            f"{kind}, {name}: {ours} against aeon's {theirs:.1f} s{'' if finished else ', unfinished'}",
+            flush=True,
         )
     summarise(f"{kind} beside aeon", ("command", "fit"), ratios)
 
@@ -133,8 +123,8 @@ def main():
     parts = {
         "three": lambda: beside_the_first_release(arguments.baseline, inputs, "Ensemble", 3),
         "wide": lambda: over_a_wide_area(*suite.timing_input(arguments.data, "SwedishLeaf")),
-        "weasel": lambda: beside_aeon("Weasel", weasel, inputs),
-        "shapelets": lambda: beside_aeon("Shapelet", stc, inputs),
+        "weasel": lambda: beside_aeon("Weasel", inputs),
+        "shapelets": lambda: beside_aeon("Shapelet", inputs),
         "forest": lambda: beside_the_first_release(
             arguments.baseline, inputs, "Interval", 3, "--release=model"
         ),
@@ -148,7 +138,12 @@ def main():
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--inputs", nargs="+", default=SMALL_INPUTS)
     arguments = parser.parse_args()
-    inputs = {name: suite.timing_input(arguments.data, name) for name in arguments.inputs}
+    inputs = {}
+    for text in arguments.inputs:
+        name, _, count = text.partition(":")
+        inputs[text] = [
+            array[: int(count) if count else None] for array in suite.timing_input(arguments.data, name)
+        ]
     for part in arguments.parts:
         parts[part]()
 
