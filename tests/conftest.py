@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from fedtsc_node import LocalFederation
 from fedtsc_node.daemon.runtime import tune_process
 
 from support.parties import Parties
@@ -39,3 +40,10 @@ def parties(request):
 def pair():
     with Parties(2) as parties:
         yield parties
+
+
+@pytest.fixture(scope="session")
+def alone():
+    """P0's daemon with no partners."""
+    with LocalFederation({}) as federation:
+        yield federation

@@ -35,7 +35,9 @@ def test_the_compose_services_train_together(tmp_path):
         for name in names:
             command = local(name, health)
             assert eventually(
-                lambda c=command: subprocess.run(c, env=env, capture_output=True).returncode == 0, 180
+                lambda c=command: subprocess.run(c, env=env, capture_output=True).returncode == 0,
+                180,
+                pause=2,
             )
         client = subprocess.run(
             local("client", services["client"]["command"]), env=env, capture_output=True, text=True

@@ -42,10 +42,10 @@ def free_port():
             return port
 
 
-def eventually(condition, seconds=40):
+def eventually(condition, seconds=40, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (outcome := condition()) and time.monotonic() < deadline:
-        time.sleep(0.05)
+        time.sleep(pause)
     return outcome
 
 

@@ -6,7 +6,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fedtsc_client import DataError, FedAnomalyDetector, load_model
-from fedtsc_node import LocalFederation
 
 QUICK = {"n_rounds": 5, "width": 8, "random_state": 0}
 
@@ -20,12 +19,6 @@ def recording(points, seed, start=0, slope=0.002):
 
 def flagged(model, X):
     return np.mean(model.predict(X) == -1)
-
-
-@pytest.fixture(scope="module")
-def alone():
-    with LocalFederation({}) as federation:
-        yield federation
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,6 @@ from fedtsc_client import (
     load_model,
 )
 from fedtsc_client.models.heads.linear import LinearHead
-from fedtsc_node import LocalFederation
 
 from support.samples import PATTERN_LENGTH, planted_at
 
@@ -39,12 +38,6 @@ ESTIMATORS = {
 def data(count, seed):
     X, y, starts = planted_at(count, seed, (0, 2), length=100, channels=2)
     return X * 50 + 1000, NAMES[y // 2], starts
-
-
-@pytest.fixture(scope="module")
-def alone():
-    with LocalFederation({}) as federation:
-        yield federation
 
 
 @pytest.fixture(scope="module", params=ESTIMATORS)

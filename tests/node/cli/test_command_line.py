@@ -103,7 +103,7 @@ def test_exit_codes(files, tmp_path):
     with federation(tmp_path) as (plant, north, _):
         options = ("fit", "--node", plant.folder, "-o", tmp_path / "m", "--model", "weasel", "--dataset")
         assert "Trained with plant (10 series)" in fedtsc(
-            *options, "vibration", "--set", "n_steps=2", "--set", "n_windows=2"
+            *options, "vibration", "--set", "n_steps=1", "--set", "n_windows=1"
         )
         fedtsc(*options, "other", test, exit_code=4)
         north.stop()

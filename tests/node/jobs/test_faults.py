@@ -227,7 +227,7 @@ def test_a_daemon_survives_many_handshakes_at_once_while_its_peers_change(nodes,
 @pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_joblib_works_after_the_sdk_has_connected(nodes, backend):
-    model = nodes[0].fit()
+    model = nodes[0].fit(partners=["north"])
     scores = Parallel(2, backend=backend, timeout=120)(
         delayed(model.score)(*planted(60, seed)) for seed in (8, 9)
     )

@@ -20,7 +20,7 @@ from fedtsc_client import FedShapeletClassifier
 from fedtsc_node import LocalFederation
 X, y = np.random.default_rng(0).normal(size=(8, 20)), [0, 1] * 4
 federation = LocalFederation({"north": (X, y)})
-FedShapeletClassifier(federation, n_candidates=8, n_steps=2).fit(X, y)
+FedShapeletClassifier(federation, n_candidates=1, n_steps=1).fit(X, y)
 print(federation.folder, *federation.pids.values(), flush=True)
 sys.stdin.read()
 """

@@ -112,7 +112,7 @@ def bumps(count, seed, classes=(0, 1, 2), length=40):
 
 @pytest.fixture(scope="module")
 def federation():
-    with LocalFederation({"north": bumps(15, 1), "south": bumps(9, 2, (2,))}, release="model") as federation:
+    with LocalFederation({"north": bumps(21, 1), "south": bumps(9, 2, (2,))}, release="model") as federation:
         yield federation
 
 
@@ -131,7 +131,11 @@ def test_interval_classifier(federation, parameters):
     if parameters.get("features") == "drcif":
         # One daemon compiles catch22 for all, where otherwise each would.
         FedIntervalClassifier(federation, partners=[], **SMALL | parameters).fit(*bumps(4, 0, (0, 1)))
-    model = FedIntervalClassifier(federation, **SMALL | parameters).fit(*bumps(8, 0, (0, 1)))
+    # No parameter has code of its own for a third party, which triples the time.
+    partners = ["north"] if parameters else None
+    model = FedIntervalClassifier(federation, partners=partners, **SMALL | parameters).fit(
+        *bumps(8, 0, (0, 1))
+    )
     X, y = bumps(60, 9)
     assert model.score(X, y) > 0.9
     assert_allclose(model.predict_proba(X[:3]).sum(axis=1), 1)
@@ -172,9 +176,8 @@ def test_a_signal_only_in_the_last_sample(length):
             assert model.score(*data(100, 9)) > 0.95
 
 
-def test_a_party_alone_needs_no_floor_on_its_leaves():
-    with LocalFederation({}) as alone:
-        model = FedIntervalClassifier(alone, random_state=0).fit(*bumps(8, 0, (0, 1, 2, 3)))
+def test_a_party_alone_needs_no_floor_on_its_leaves(alone):
+    model = FedIntervalClassifier(alone, random_state=0).fit(*bumps(8, 0, (0, 1, 2, 3)))
     assert model.score(*bumps(60, 9, (0, 1, 2, 3))) > 0.9
 
 

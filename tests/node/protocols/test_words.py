@@ -155,7 +155,7 @@ def test_a_party_zeroes_words_that_only_one_of_its_series_has(pair):
 
 @pytest.fixture(scope="module")
 def federation():
-    partners = {"north": planted(18, 1, (0, 1, 2), channels=2), "south": planted(9, 2, (2,), channels=2)}
+    partners = {"north": planted(27, 1, (0, 1, 2), channels=2), "south": planted(9, 2, (2,), channels=2)}
     with LocalFederation(partners, own=planted(10, 0, channels=2), release="model") as federation:
         yield federation
 
@@ -164,21 +164,22 @@ def federation():
     "parameters", [{}, {"max_words": 300}, {"variant": "paper", "n_windows": 6, "max_words": 300}], ids=str
 )
 def test_weasel_classifier(federation, parameters):
-    model = FedWeaselClassifier(federation, n_steps=24, random_state=0, **parameters).fit()
+    model = FedWeaselClassifier(
+        federation, partners=["north"], n_steps=24, random_state=0, **parameters
+    ).fit()
     assert model.score(*planted(90, 9, (0, 1, 2), channels=2)) > 0.9
     assert len(set(model.feature_names_)) == len(model.head_.weights) <= (model.max_words or 8192)
 
 
 @pytest.mark.parametrize(("channels", "length"), [(1, 1), (1, 3), (1, 5), (1, 12), (80, 16)])
 @pytest.mark.parametrize("variant", ["dilated", "paper"])
-def test_short_series_and_many_channels(channels, length, variant):
+def test_short_series_and_many_channels(alone, channels, length, variant):
     def data(count, seed):
         X, y = np.random.default_rng(seed).normal(0, 0.3, (count, channels, length)), np.arange(count) % 2
         X[:, -8:, -1] += 3 * y[:, None]
         return X * 1e9, y
 
-    with LocalFederation({}) as alone:
-        model = FedWeaselClassifier(alone, variant=variant, max_words=500, random_state=0).fit(*data(80, 0))
+    model = FedWeaselClassifier(alone, variant=variant, max_words=500, random_state=0).fit(*data(80, 0))
     # A few windows spread the paper's 256 words too thinly for more.
     assert model.score(*data(100, 9)) > (0.7 if variant == "paper" else 0.9)
 
