@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy.py DATA_FOLDER --classifier weasel --save weasel.json
 python benchmarks/contracts.py DATA_FOLDER --save contracts.json
-python benchmarks/figure3.py DATA_FOLDER weasel.json contracts.json docs/figure3.png
+python benchmarks/figure3.py DATA_FOLDER weasel.json contracts.json figure3.png
 """
 
 import json

@@ -30,7 +30,7 @@ def start(data):
 def predictions(data):
     """On SwedishLeaf. aeon has both cores, and compiled code."""
     from aeon.classification.dictionary_based import WEASEL
-    from aeon.classification.interval_based import DrCIFClassifier
+    from aeon.classification.interval_based import TimeSeriesForestClassifier
     from aeon.classification.shapelet_based import ShapeletTransformClassifier
 
     (X, y), (test, _) = suite.load(data, "SwedishLeaf")
@@ -38,7 +38,7 @@ def predictions(data):
     rivals = {
         "shapelet": lambda: ShapeletTransformClassifier(n_jobs=2, random_state=0),
         "weasel": lambda: WEASEL(support_probabilities=True, n_jobs=2, random_state=0),
-        "interval": lambda: DrCIFClassifier(n_jobs=2, random_state=0),
+        "interval": lambda: TimeSeriesForestClassifier(n_jobs=2, random_state=0),
     }
     for name, rival in rivals.items():
         # Enough series and classes to compile every function that the real fit uses.
