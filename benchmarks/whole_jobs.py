@@ -3,7 +3,7 @@
 python benchmarks/whole_jobs.py DATA_FOLDER BASELINE_FOLDER [--parts ...] [--inputs ...]
 
 BASELINE_FOLDER is a built copy of the first release. On two cores the default inputs take under half an hour,
-and smartwatch and eeg two hours more. An input such as eeg:1150 is cut to so many series.
+and smartwatch and eeg take hours. An input such as eeg:1150 is cut to so many series.
 """
 
 import argparse
