@@ -19,7 +19,6 @@ from fedtsc_client import (
 from fedtsc_client.methods.disclosures import Disclosure
 from fedtsc_client.models.features.shapelets import Windows, WindowShape
 from fedtsc_node import LocalFederation
-from fedtsc_node.crypto import ferret
 
 from support.openings import documented, ledger
 from support.samples import QUICK, planted
@@ -57,7 +56,7 @@ def test_the_report_covers_all_parties(model):
     report = model.report_
     assert report.series == {"P0": 8, "north": 12, "south": 12}
     assert report.seconds > 0 and report.cpu_seconds > 0.2
-    assert report.bytes_sent > 6 * ferret.SET_UP_BYTES  # from each end of every link
+    assert report.bytes_sent > 6 * 1_184_000  # well past the keys' set-up on every link
     assert report.rounds > 5 * QUICK["n_steps"]
 
 
