@@ -1,11 +1,17 @@
+import gc
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 from fedtsc_node import LocalFederation
 from fedtsc_node.daemon.runtime import tune_process
+from fedtsc_node.local import federation as local_federation
 
+from support.forking import local_daemon
 from support.parties import Parties
+
+REAL_LAUNCH = local_federation._launch
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=12, suppress_health_check=list(HealthCheck)
@@ -22,6 +28,21 @@ def pytest_collection_modifyitems(items):
 def tuned_like_a_daemon():
     """Parties run on threads here, and need the same settings."""
     tune_process()
+    # Hypothesis looks for references among all objects.
+    gc.unfreeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_daemons(tuned_like_a_daemon):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(local_federation, "_launch", local_daemon)
+        yield
+
+
+@pytest.fixture
+def new_interpreters(monkeypatch):
+    """LocalFederation starts its daemons as it does for users."""
+    monkeypatch.setattr(local_federation, "_launch", REAL_LAUNCH)
 
 
 @pytest.fixture(autouse=True)

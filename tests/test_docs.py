@@ -19,6 +19,7 @@ import fedtsc_client
 from fedtsc_node import LocalFederation
 from fedtsc_node.cli import main
 
+from support.forking import forked_command
 from support.nodes import FEDTSC, fedtsc, free_port
 from support.samples import alarms
 
@@ -61,9 +62,7 @@ class Reader:
         if program == "python":
             run_script(*arguments, self.folder)
         elif arguments[-1] == "&":
-            self.daemons.append(
-                subprocess.Popen([FEDTSC, *arguments[:-1]], stdout=subprocess.PIPE, text=True)
-            )
+            self.daemons.append(forked_command(arguments[:-1], self.folder / "daemons.log"))
             assert "is serving" in self.daemons[-1].stdout.readline()
         elif arguments[-2] == ">":
             Path(arguments[-1]).write_text(fedtsc(*arguments[:-2]))

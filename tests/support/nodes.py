@@ -18,6 +18,7 @@ from fedtsc_client import FedShapeletClassifier, connect
 from fedtsc_node.cli import main
 from fedtsc_node.store.folder import NodeFolder
 
+from support.forking import forked_command
 from support.proxy import Proxy
 from support.samples import planted
 
@@ -86,15 +87,22 @@ class Node:
         return fedtsc("data", "add", self.folder, name, file, *options)
 
     def start(self, env=None):
-        with open(self.folder.parent / f"{self.name}.log", "ab") as log:
-            command = [FEDTSC, "node", "serve", self.folder]
-            self.daemon = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=env)
+        """A daemon with an environment of its own is a new interpreter, since libraries read it on import."""
+        log = self.folder.parent / f"{self.name}.log"
+        if env is None:
+            self.daemon = forked_command(["node", "serve", self.folder], log)
+        else:
+            with open(log, "ab") as file:
+                command = [FEDTSC, "node", "serve", self.folder]
+                self.daemon = subprocess.Popen(
+                    command, stdout=subprocess.PIPE, stderr=file, text=True, env=env
+                )
         assert "is serving" in self.daemon.stdout.readline()
 
     def stop(self):
         with self.daemon:
             self.daemon.terminate()
-        return self.daemon.returncode
+        return self.daemon.poll()
 
     def fit(self, dataset="vibration", data=None, **parameters):
         return FedShapeletClassifier(connect(self.folder), dataset, **TINY | parameters).fit(

@@ -291,7 +291,7 @@ with LocalFederation({"north": Events(log), "south": Events(log)}, methods="mark
 """
 
 
-def test_the_core_and_the_mixture_run_without_pytorch(generator, tmp_path, monkeypatch):
+def test_the_core_and_the_mixture_run_without_pytorch(generator, tmp_path, monkeypatch, new_interpreters):
     generator.save(tmp_path / "model")
     (tmp_path / "sitecustomize.py").write_text(HIDE_TORCH)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from fedtsc_client import FedShapeletClassifier, JobError, SetupError
+from fedtsc_client import FedAnomalyDetector, FedShapeletClassifier, JobError, SetupError
 from fedtsc_node import LocalFederation
 
 from support.nodes import eventually
-from support.samples import QUICK, planted
+from support.samples import QUICK, planted, waves
+
+pytestmark = pytest.mark.usefixtures("new_interpreters")
 
 UNGUARDED_SCRIPT = """
 import sys, numpy as np
@@ -63,3 +65,9 @@ def test_a_dead_partner_is_named():
         with pytest.raises(JobError, match="south"):
             FedShapeletClassifier(federation, **QUICK).fit(*planted(6, 0))
         FedShapeletClassifier(federation, partners=["north"], **QUICK).fit(*planted(6, 0))
+
+
+def test_a_daemon_imports_pytorch_once_a_job_needs_it():
+    with LocalFederation({}) as federation:
+        detector = FedAnomalyDetector(federation, n_rounds=1, local_steps=5, width=4).fit(waves(20, 0))
+    assert detector.predict(waves(3, 1) * 9).tolist() == [-1] * 3
