@@ -2,6 +2,10 @@
 
 A split is a (feature, threshold) pair, numbered feature · thresholds + threshold, and a series goes left if
 its value is under the threshold. Nodes are numbered within their level.
+
+A partner's group must count once towards a leaf's size, and once for each class in a leaf's vote. A repeat is
+a series beyond that one. A party that has its rows in the clear counts its own repeats, and those are its
+shares of all. Shared rows hide their side from their owner too, so there a group gives only one series.
 """
 
 from typing import Protocol
@@ -17,6 +21,7 @@ from fedtsc_node.mpc.shared import WORD_BITS, Shared, SharedBits, interleave
 from fedtsc_node.protocols.features import FEATURE_BITS
 from fedtsc_node.protocols.forest import _counting
 from fedtsc_node.protocols.forest.gini import count_bits
+from fedtsc_node.protocols.forest.sampling import counted_groups
 from fedtsc_node.protocols.session import Session
 
 # Of a feature less a threshold.
@@ -33,6 +38,8 @@ class Counter(Protocol):
     share_bits: int | None
     # How many trees fit in memory together.
     most_trees: int
+    # Whether a group may give all of its series.
+    counts_repeats: bool
 
     def plant(self, members: np.ndarray) -> None:
         """Start a level of roots, each with some of this party's series: booleans of (tree, series)."""
@@ -40,8 +47,11 @@ class Counter(Protocol):
     def most_splits(self, nodes: int) -> int:
         """How many different splits a level of this many nodes can afford to look at."""
 
-    def left_counts(self, nodes: slice, splits: np.ndarray) -> np.ndarray:
-        """This party's shares of (node, candidate, class), for splits of (node, candidate)."""
+    def count(self, nodes: slice, splits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """This party's shares of the left side's classes, and of each side's repeats, for each split."""
+
+    def repeated_votes(self, nodes: int) -> np.ndarray:
+        """This party's shares of the repeats in each (node, class), in a level of so many nodes."""
 
     def keep(self, nodes: np.ndarray) -> None:
         """Leave only these nodes in the level, numbered anew in their ascending order."""
@@ -54,6 +64,7 @@ class LocalCounter:
     """π_TST: each party has its own rows in the clear, and its counts are its shares."""
 
     ring_bits = WORD_BITS
+    counts_repeats = True
 
     def __init__(self, session: Session, features: np.ndarray, thresholds: np.ndarray) -> None:
         self.most_trees = max(1, _VALUES_IN_MEMORY // (session.total * max(8, session.one_hot.shape[1])))
@@ -61,20 +72,30 @@ class LocalCounter:
         self.share_bits: int | None = max(session.counts).bit_length()
         self._goes_left = np.ascontiguousarray(features[:, :, None] < thresholds).reshape(len(features), -1)
         self._codes, self._classes = session.codes, session.one_hot.shape[1]
+        self._groups = counted_groups(session)
+        self._votes = self._groups * self._classes + self._codes
 
     def plant(self, members: np.ndarray) -> None:
-        # One entry for each series in each tree, sorted by node.
-        self._nodes, self._rows = np.divmod(np.flatnonzero(members), len(self._codes))
+        # One entry for each series in each tree, sorted by node, then group, then class.
+        order = np.argsort(self._votes, kind="stable")
+        self._nodes, places = np.divmod(np.flatnonzero(members[:, order]), len(order))
+        self._rows = order[places]
 
     def most_splits(self, nodes: int) -> int:
         return self._goes_left.shape[1]
 
-    def left_counts(self, nodes: slice, splits: np.ndarray) -> np.ndarray:
-        counts = np.zeros((*splits.shape, self._classes), np.uint64)
+    def count(self, nodes: slice, splits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        counts, repeats = (np.zeros((*splits.shape, width), np.uint64) for width in (self._classes, 2))
         entries = slice(*np.searchsorted(self._nodes, [nodes.start, nodes.stop]))
-        goes_left, places = self._goes_left.view(np.uint8), self._nodes[entries] - nodes.start
-        _counting.count_left(goes_left, self._codes, self._rows[entries], places, splits, counts)
-        return counts
+        rows, places = self._rows[entries], self._nodes[entries] - nodes.start
+        goes_left = self._goes_left.view(np.uint8)
+        _counting.count_left(goes_left, self._codes, self._groups, rows, places, splits, counts, repeats)
+        return counts, repeats
+
+    def repeated_votes(self, nodes: int) -> np.ndarray:
+        again = np.flatnonzero((np.diff(self._nodes) == 0) & (np.diff(self._votes[self._rows]) == 0))
+        cells = self._nodes[again] * self._classes + self._codes[self._rows[again]]
+        return np.bincount(cells, minlength=nodes * self._classes).reshape(nodes, self._classes)
 
     def keep(self, nodes: np.ndarray) -> None:
         staying = np.isin(self._nodes, nodes)
@@ -119,6 +140,7 @@ class SharedCounter:
     """π_DT: P0 counts its own rows, and each partner's with that partner, through π_SDP."""
 
     share_bits: int | None = None
+    counts_repeats = False
 
     def __init__(self, session: Session, features: SplitMatrix, thresholds: np.ndarray) -> None:
         """Features are within ±127, shared as in π_ST. Only P0 knows the thresholds; partners pass zeros."""
@@ -153,13 +175,15 @@ class SharedCounter:
     def most_splits(self, nodes: int) -> int:
         return _PRODUCT_OUTPUTS // (nodes * self._classes)
 
-    def left_counts(self, nodes: slice, splits: np.ndarray) -> np.ndarray:
+    def count(self, nodes: slice, splits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         parts = self._session.group.with_p0(
             lambda _, partner: self._pairs[partner].left_counts(nodes, splits)
         )
-        return np.sum(
-            [*parts.values(), *([self._own.left_counts(nodes, splits)] if self._own else [])], axis=0
-        )
+        own = [self._own.count(nodes, splits)[0]] if self._own else []
+        return np.sum([*parts.values(), *own], axis=0), np.zeros((*splits.shape, 2), np.uint64)
+
+    def repeated_votes(self, nodes: int) -> np.ndarray:
+        return np.zeros((nodes, self._classes), np.int64)
 
     def keep(self, nodes: np.ndarray) -> None:
         for counter in self._counters:

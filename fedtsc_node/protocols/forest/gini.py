@@ -62,11 +62,14 @@ def could_split(node: Shared, total: int, min_leaf: int, share_bits: int | None)
     return both(passed[0], passed[1])
 
 
-def best_split(left: Shared, node: Shared, total: int, min_leaf: int, share_bits: int | None) -> Shared:
+def best_split(
+    left: Shared, node: Shared, repeats: Shared, total: int, min_leaf: int, share_bits: int | None
+) -> Shared:
     """For each node, 1 + the index of its best candidate, or 0 if none lowers the impurity.
 
     `left` is (candidate, node, class) and `node` is (node, class). The earliest of equals wins, and a
-    side with under `min_leaf` series loses. `share_bits` bounds the shares if they are local counts.
+    side with under `min_leaf` series loses. `repeats` of (candidate, node, side) are the series that do not
+    count towards that. `share_bits` bounds the shares if they are local counts.
     """
     rings, index_bits = _Rings.of(total, left.group.size), signed_bits(len(left))
     ring = max(rings.bits, index_bits)
@@ -78,7 +81,9 @@ def best_split(left: Shared, node: Shared, total: int, min_leaf: int, share_bits
     stand_in = np.zeros((2, len(left), 1), np.int64)
     stand_in[1, 0] = 1
     sizes = sides.sum(axis=-1)
-    large_enough = at_least((sizes + stand_in * min_leaf).narrow(signed_bits(total + 1)), [min_leaf])[0]
+    repeats = concatenate([repeats[:1] * 0, repeats])
+    counted = sizes - stack([repeats[:, :, 0], repeats[:, :, 1]]) + stand_in * min_leaf
+    large_enough = at_least(counted.narrow(signed_bits(total + 1)), [min_leaf])[0]
 
     # Step 2.
     sizes = widen(sizes + stand_in, ring)

@@ -1,7 +1,7 @@
-"""Which of its series a party gives to each tree. Nothing here is sent, and no size depends on it.
+"""Which of its series a party gives to the trees. Nothing here is sent, and no size depends on it.
 
-A partner's class counts are the same in every tree. If they were drawn afresh, the trees together would tell
-how likely a root is to pass a floor on its size, and so the counts behind that draw.
+A partner gives every tree the same series. If they were drawn afresh, a split that recurs in many trees would
+tell how likely it is to pass the floor on a leaf's size, and so the counts behind that draw.
 """
 
 import numpy as np
@@ -15,15 +15,22 @@ _DOMINANCE = 4
 _KEPT_OF_A_LONE_CLASS = 16
 
 
-def usable_series(session: Session) -> np.ndarray:
-    """Booleans, drawn once for a job. A partner's group stands for one of its classes, or for none."""
+def counted_groups(session: Session) -> np.ndarray:
+    """For each series, the unit that counts once towards a leaf's size: its group, or else itself."""
+    has_floor = not session.group.leads and least_leaf(session.method.forest, session.group.size) > 1
+    if session.data.groups is None or not has_floor:
+        return np.arange(len(session.codes))
+    return np.unique(session.data.groups, return_inverse=True)[1]
+
+
+def usable_series(session: Session, whole_groups: bool) -> np.ndarray:
+    """Booleans, drawn once for a job. Without `whole_groups`, one series stands for each group."""
     if session.group.leads:
         return np.ones(len(session.codes), bool)
-    groups, codes, rng = _groups(session), session.data.codes, session.private_rng
-    pairs = np.unique(np.column_stack([groups, codes]), axis=0)
-    classes = pairs[_one_of_each(pairs[:, 0], rng), 1]
-    kept = rng.random(len(classes)) < _chances(classes)
-    return kept[groups] & (codes == classes[groups])
+    rng = session.private_rng
+    rows = np.arange(len(session.codes)) if whole_groups else _one_of_each(counted_groups(session), rng)
+    kept = rng.random(len(rows)) < _chances(session.data.codes[rows])
+    return np.isin(np.arange(len(session.codes)), rows[kept])
 
 
 def tree_members(session: Session, usable: np.ndarray, trees: int) -> np.ndarray:
@@ -32,23 +39,11 @@ def tree_members(session: Session, usable: np.ndarray, trees: int) -> np.ndarray
     if session.group.leads:
         # Trees fit every noisy label, so only half of them see made-up series.
         members[::2] = np.isin(np.arange(len(usable)), session.real_rows)
-        return members
-    rows = np.flatnonzero(usable)
-    groups = _groups(session)[rows]
-    for tree in members:
-        tree[np.delete(rows, _one_of_each(groups, session.private_rng))] = False
     return members
 
 
-def _groups(session: Session) -> np.ndarray:
-    """Numbered from 0. A tree gets one series of each, so that the floor on a leaf counts groups."""
-    if session.data.groups is None or least_leaf(session.method.forest, session.group.size) == 1:
-        return np.arange(len(session.codes))
-    return np.unique(session.data.groups, return_inverse=True)[1]
-
-
 def _one_of_each(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A random place for each group, in the groups' order."""
+    """A random place for each group."""
     order = rng.permutation(len(groups))
     return order[np.unique(groups[order], return_index=True)[1]]
 

@@ -8,8 +8,9 @@ All trees grow level by level, so rounds follow the depth. For each level:
 3. Count the classes on the left of every candidate, in shares (counters.py).
 4. Find the best by Gini impurity (gini.py), and open only that, or that none gains.
 
-At the end each leaf's majority class is opened to P0. The paper has no step 1. Half of a tree's nodes are
-leaves, and it spares their search.
+At the end each leaf's majority class is opened to P0. A partner's groups count in place of its series there,
+and in the floor on a side's size. The paper has no step 1. Half of a tree's nodes are leaves, and it spares
+their search.
 """
 
 from collections.abc import Sequence
@@ -47,7 +48,7 @@ def fit_forest(session: Session, blocks: Sequence[FeatureBlock]) -> ForestHead |
 
 def grow_forest(session: Session, counter: Counter, thresholds: np.ndarray) -> ForestHead | None:
     """The forest, on P0. `thresholds` is the counter's grid, as far as this party knows it."""
-    wanted, usable, groves = session.method.forest.trees, usable_series(session), []
+    wanted, usable, groves = session.method.forest.trees, usable_series(session, counter.counts_repeats), []
     for batch in session.pace.batches(wanted):
         for start in range(batch.start, batch.stop, counter.most_trees):
             trees = min(counter.most_trees, batch.stop - start)
@@ -66,14 +67,21 @@ def _grow(
     leaves: list[Shared] = []
     while len(nodes) and len(levels) < session.method.forest.depth:
         session.progress("growing trees", float(np.interp(1 - 0.8 ** len(levels), [0, 1], progress)))
-        splits, children = _split_level(session, counter, nodes)
+        votes = _votes(counter, nodes)
+        splits, nodes = _split_level(session, counter, nodes)
         levels.append(splits)
-        leaves.append(nodes[splits == _LEAF])
-        nodes = children
-    counts = widen(concatenate([*leaves, nodes]), max(session.total, nodes.shape[1]).bit_length() + 1)
+        leaves.append(votes[splits == _LEAF])
+    if len(nodes):
+        leaves.append(_votes(counter, nodes))
+    counts = widen(concatenate(leaves), max(session.total, nodes.shape[1]).bit_length() + 1)
     return np.concatenate([*levels, np.full(len(nodes), _LEAF)]), reveal(
         argmax(counts.T), Disclosure.LEAF_CLASSES
     )
+
+
+def _votes(counter: Counter, nodes: Shared) -> Shared:
+    """A level's class counts, with one for each of a partner's groups that has the class there."""
+    return nodes - Shared.sum_of(nodes.group, counter.repeated_votes(len(nodes)), nodes.bits)
 
 
 def _split_level(session: Session, counter: Counter, nodes: Shared) -> tuple[np.ndarray, Shared]:
@@ -122,8 +130,11 @@ def _search_level(
     for start in range(0, len(nodes), step):
         span = slice(start, min(start + step, len(nodes)))
         candidates = draw_splits(session, counter, span.stop - start)
-        left = Shared(session.group, counter.left_counts(span, candidates).swapaxes(0, 1), nodes.bits)
-        best = best_split(left, nodes[span], session.total, min_leaf, counter.share_bits)
+        left, repeats = (
+            Shared(session.group, shares.swapaxes(0, 1), nodes.bits)
+            for shares in counter.count(span, candidates)
+        )
+        best = best_split(left, nodes[span], repeats, session.total, min_leaf, counter.share_bits)
         winners, places = reveal(best, Disclosure.SPLITS) - 1, np.arange(len(candidates))
         splits.append(np.where(winners < 0, _LEAF, candidates[places, winners]))
         lefts.append(left[winners, places])

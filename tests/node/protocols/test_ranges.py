@@ -167,7 +167,9 @@ def test_gini_and_entropy(trio, monkeypatch, total):
     assert_array_equal(
         trio.compute(lambda n: gini.could_split(n, total, 1, None), node, bits=bits), [1, 1, 0]
     )
-    best = trio.compute(lambda *counts: gini.best_split(*counts, total, 1, None), left, node, bits=bits)
+    best = trio.compute(
+        lambda *counts: gini.best_split(*counts, total, 1, None), left, node, left[:, :, :2] * 0, bits=bits
+    )
     assert_array_equal(best, [5, 5, 0])
 
 

@@ -137,13 +137,15 @@ def test_a_class_that_p0_lacks_is_not_held_down_by_its_intercept(pair):
     assert min(recalls_of_a_head(pair, [(40, 0), (20, 60)])) > 0.65
 
 
-def members(pair, codes, groups=None, jobs=200, **parameters):
+def members(pair, codes, groups=None, jobs=200, whole_groups=True, **parameters):
     """Of 200 trees, from so many jobs."""
 
     def protocol(session):
         if groups is not None and not session.group.leads:
             session.data = session.data.grouped(groups, "the partner")
-        return np.vstack([tree_members(session, usable_series(session), 200 // jobs) for _ in range(jobs)])
+        return np.vstack(
+            [tree_members(session, usable_series(session, whole_groups), 200 // jobs) for _ in range(jobs)]
+        )
 
     shares = [(np.zeros((40, 4)), np.arange(40) < 2), (np.zeros((len(codes), 4)), codes.astype(bool))]
     own, partner = pair.run_job(protocol, shares, FedIntervalClassifier(**parameters).method())
@@ -161,18 +163,18 @@ def test_a_partner_thins_a_class_for_trees_only_if_it_would_drown_the_rest(pair)
 @pytest.mark.parametrize(
     "groups", [None, np.arange(300) // 5, np.arange(300) % 60], ids=["none", "pure", "mixed"]
 )
-def test_every_tree_of_a_job_gets_the_same_class_counts(pair, groups):
-    codes = np.arange(300) < 20
-    given = members(pair, codes, groups, jobs=1)
-    assert len(np.unique(given @ np.eye(2)[codes.astype(int)], axis=0)) == 1
-    assert (len(np.unique(given, axis=0)) > 1) == (groups is not None)
+@pytest.mark.parametrize("whole_groups", [True, False])
+def test_every_tree_of_a_job_gets_the_same_series(pair, groups, whole_groups):
+    given = members(pair, np.arange(300) < 20, groups, jobs=1, whole_groups=whole_groups)
+    assert 0 < given[0].sum() < 100 and (given == given[0]).all()
 
 
-def test_a_tree_gets_one_series_of_each_group_so_that_leaves_count_groups(pair):
+def test_one_series_stands_for_each_group_where_repeats_cannot_be_counted(pair):
     codes, groups = np.arange(60) % 2, np.arange(60) % 6
-    given = members(pair, codes, groups)
+    given = members(pair, codes, groups, whole_groups=False)
     assert_array_equal(given @ np.eye(6)[groups], np.ones((200, 6)))
-    assert given.any(axis=0).all() and members(pair, codes, groups, min_samples_leaf=1).all()
+    assert given.any(axis=0).all() and members(pair, codes, groups).all()
+    assert members(pair, codes, groups, whole_groups=False, min_samples_leaf=1).all()
 
 
 @pytest.mark.parametrize(

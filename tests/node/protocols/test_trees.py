@@ -20,7 +20,7 @@ def purity(labels):
     return Fraction(sum(int(count) ** 2 for count in np.bincount(labels)), len(labels))
 
 
-def plain_forest(X, codes, thresholds, levels, forest):
+def plain_forest(X, codes, groups, thresholds, levels, forest):
     """Each node, level by level, as ("split", feature, threshold) or ("leaf", class)."""
     table, level = [], [np.arange(len(X))] * forest.trees
     for depth in range(forest.depth + 1):
@@ -28,11 +28,12 @@ def plain_forest(X, codes, thresholds, levels, forest):
         for rows in level:
             is_searched = depth < forest.depth and len(set(codes[rows])) > 1
             is_searched &= len(rows) >= 2 * min(forest.min_leaf, 3)
-            best, node, sides = purity(codes[rows]), ("leaf", np.bincount(codes[rows]).argmax()), []
+            votes = [code for _, code in set(zip(groups[rows], codes[rows], strict=True))]
+            best, node, sides = purity(codes[rows]), ("leaf", np.bincount(votes).argmax()), []
             for split in next(drawn) if is_searched else []:
                 feature, threshold = split // thresholds.shape[1], thresholds.ravel()[split]
                 left, right = rows[X[rows, feature] < threshold], rows[X[rows, feature] >= threshold]
-                if min(len(left), len(right)) < forest.min_leaf:
+                if min(len(set(groups[left])), len(set(groups[right]))) < forest.min_leaf:
                     continue
                 if (score := purity(codes[left]) + purity(codes[right])) > best:
                     best, node, sides = score, ("split", feature, threshold), [left, right]
@@ -55,7 +56,8 @@ def shared_counter(session, X, thresholds):
     return SharedCounter(session, features, thresholds * session.group.leads)
 
 
-def check_forest(parties, monkeypatch, counter, X, y, thresholds, forest):
+def check_forest(parties, monkeypatch, counter, X, y, thresholds, forest, people=None):
+    """`people` are the groups within each party."""
     levels, draw = [], trees.draw_splits
 
     def recorded_draw(session, *arguments):
@@ -65,16 +67,21 @@ def check_forest(parties, monkeypatch, counter, X, y, thresholds, forest):
         return splits
 
     def protocol(session):
-        return trees.grow_forest(session, counter(session, X, thresholds), thresholds), session.codes
+        own = session.spans[session.group.me]
+        groups = np.arange(len(y))[own]
+        if people is not None:
+            session.data = session.data.grouped(people[own], "a party")
+            groups = groups if session.group.leads else people[own] + len(y) * session.group.me
+        return trees.grow_forest(session, counter(session, X, thresholds), thresholds), session.codes, groups
 
     monkeypatch.setattr(trees, "draw_splits", recorded_draw)
     shares = dealt(np.zeros((len(y), 1)), y, parties.size)
-    heads, codes = zip(*parties.run_job(protocol, shares, pb.Method(forest=forest)), strict=True)
+    heads, codes, groups = zip(*parties.run_job(protocol, shares, pb.Method(forest=forest)), strict=True)
     head, codes = heads[0], np.concatenate(codes)
     assert all(other is None for other in heads[1:])
     nodes = zip(head.features, head.thresholds, head.targets, strict=True)
     grown = [("leaf", target) if f < 0 else ("split", f, threshold) for f, threshold, target in nodes]
-    assert grown == plain_forest(X, codes, thresholds, levels, forest)
+    assert grown == plain_forest(X, codes, np.concatenate(groups), thresholds, levels, forest)
     return head, codes
 
 
@@ -95,6 +102,37 @@ def test_same_trees_with_ties_constant_features_and_a_one_class_party(
     head, codes = check_forest(parties, monkeypatch, counter, X, y, thresholds, forest)
     assert len(head.features) > 20
     assert np.mean(head.probabilities(X).argmax(axis=1) == codes) > 0.8
+
+
+@pytest.mark.parametrize("depth", [2, 9])
+def test_the_floor_and_the_votes_count_a_partner_s_groups(parties, monkeypatch, depth):
+    rng = np.random.default_rng(depth)
+    people, y = rng.integers(0, 8, 180), rng.integers(0, 3, 180)
+    # One person has most of a class, and a feature to themselves.
+    people[(y == 0) & (rng.random(180) < 0.8)] = 0
+    X = np.column_stack([rng.integers(-3, 3, (180, 4)) + y[:, None], people == 0])
+    forest = forest_parameters(6, depth, 8, 3)
+    head, _ = check_forest(
+        parties, monkeypatch, local_counter, X, y, np.tile([0, 1, 2], (5, 1)), forest, people
+    )
+    assert len(head.features) > 30
+
+
+def test_a_leaf_needs_three_events_however_many_windows_they_have(pair):
+    y = np.arange(80) >= 68
+    X, thresholds = 10 * y[:, None], np.full((1, 1), 5)
+
+    def nodes(counter, groups):
+        def protocol(session):
+            session.data = session.data.grouped(groups[session.spans[session.group.me]], "a party")
+            return trees.grow_forest(session, counter(session, X, thresholds), thresholds)
+
+        method = pb.Method(forest=forest_parameters(1, 3, 1, 3))
+        return len(pair.run_job(protocol, dealt(X, y, 2), method)[0].features)
+
+    for counter in (local_counter, shared_counter):
+        assert nodes(counter, (np.arange(80) + 4) // 6) == 1
+        assert nodes(counter, np.arange(80) // 4) == 3
 
 
 @pytest.mark.parametrize("counter", [local_counter, shared_counter])
@@ -136,6 +174,10 @@ def test_extreme_and_nearly_equal_scores(parties, total):
     ]
     left = np.array(by_node).swapaxes(0, 1)
     best = parties.compute(
-        lambda *counts: gini.best_split(*counts, total, 1, None), left, node, bits=gini.count_bits(total)
+        lambda *counts: gini.best_split(*counts, total, 1, None),
+        left,
+        node,
+        left * 0,
+        bits=gini.count_bits(total),
     )
     assert_array_equal(best, [3, 1, 0, 3])
