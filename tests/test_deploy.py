@@ -33,6 +33,8 @@ def test_the_compose_services_train_together(tmp_path):
     nodes = [subprocess.Popen(local(name, services[name]["command"]), env=env) for name in names]
     try:
         for name in names:
+            # Each check is a new interpreter, so there is none before the daemon has a port.
+            assert eventually((tmp_path / name / "node/endpoint").exists, 180)
             command = local(name, health)
             assert eventually(
                 lambda c=command: subprocess.run(c, env=env, capture_output=True).returncode == 0,

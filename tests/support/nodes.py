@@ -43,7 +43,7 @@ def free_port():
             return port
 
 
-def eventually(condition, seconds=40, pause=0.05):
+def eventually(condition, seconds=40, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (outcome := condition()) and time.monotonic() < deadline:
         time.sleep(pause)

@@ -48,7 +48,11 @@ def federation():
     ids=lambda estimator: type(estimator).__name__ + getattr(estimator, "head", ""),
 )
 def test_unequal_lengths_and_gaps_in_training_and_prediction(federation, estimator):
-    model = estimator.set_params(federation=federation, random_state=0).fit(*ragged(12, 0, 40))
+    # The ensemble has every family, so it alone needs the partner whose series are all of one length.
+    partners = None if isinstance(estimator, FedEnsembleClassifier) else ["north"]
+    model = estimator.set_params(federation=federation, partners=partners, random_state=0).fit(
+        *ragged(12, 0, 40)
+    )
     X, y = ragged(60, 9, 75)
     assert model.n_timepoints_ == 64
     assert model.score(X, y) > 0.85

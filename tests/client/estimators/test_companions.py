@@ -61,7 +61,9 @@ def detector(unlabelled):
 
 @pytest.fixture(scope="module")
 def generator(unlabelled):
-    return FedTimeGAN(unlabelled, n_rounds=6, random_state=0).fit(waves(80, 0), None, CHANNELS)
+    return FedTimeGAN(unlabelled, n_rounds=6, local_steps=40, batch_size=16, random_state=0).fit(
+        waves(80, 0), None, CHANNELS
+    )
 
 
 def test_the_classifier_learns_a_class_that_only_the_partners_have(classifier):

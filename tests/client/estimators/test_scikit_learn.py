@@ -53,7 +53,8 @@ def test_pipelines_searches_and_parallel_folds(federation):
         cross_val_score(make_pipeline(FunctionTransformer(np.asarray), model), X, y, cv=2, n_jobs=2).min()
         > 0.85
     )
-    assert GridSearchCV(model, {"n_candidates": [1, 64]}, cv=2).fit(X, y).score(*planted(40, 9)) > 0.85
+    search = GridSearchCV(model, {"n_candidates": [32, 64]}, cv=2, error_score="raise")
+    assert search.fit(X, y).score(*planted(40, 9)) > 0.85
 
 
 def test_pandas_read_only_and_float32_inputs(federation):

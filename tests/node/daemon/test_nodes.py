@@ -175,7 +175,7 @@ def test_bad_frames_fail_their_own_job_only(nodes):
             with pytest.raises(grpc.RpcError):
                 list(channel.stream_stream("/fedtsc.v1.Peer/Connect")(iter(frames), timeout=20))
         assert north.last_outcome()["outcome"] == "failed"
-    assert plant.fit().score(*planted(60, 9)) > 0.9
+    assert plant.fit(partners=["north"]).score(*planted(60, 9)) > 0.9
 
 
 def test_renewal_removal_and_each_certificate_problem_s_own_message(tmp_path):

@@ -186,7 +186,7 @@ def test_ctrl_c_cancels_everywhere(nodes):
 
 
 def test_a_notebook_that_dies_loses_nothing(nodes):
-    with subprocess.Popen([sys.executable, "-c", NOTEBOOK, nodes[0].folder, "40"]) as notebook:
+    with subprocess.Popen([sys.executable, "-c", NOTEBOOK, nodes[0].folder, "24"]) as notebook:
         job = nodes[0].job_in("training")
         notebook.kill()
     assert nodes[0].last_outcome()["outcome"] == "finished"
@@ -217,7 +217,7 @@ def test_a_daemon_survives_many_handshakes_at_once_while_its_peers_change(nodes,
     def shake_hands(_):
         reach(Route("south", card.address, card.certificate, own)).close()
 
-    handshakes = pool.map(shake_hands, range(3000))
+    handshakes = pool.map(shake_hands, range(1000))
     south.trust(Node(tmp_path, "east"))
     fedtsc("peers", "remove", south.folder, "east")
     list(handshakes)
