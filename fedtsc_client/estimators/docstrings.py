@@ -23,7 +23,7 @@ n_splits : int, "auto" or "all"
     every kept feature.
 min_samples_leaf : int, optional
     Series that a split needs on each side: by default 3, or 1 if no partner takes part. Partners
-    refuse under 3 unless their owners allow it.""",
+    count each of their groups once, and refuse under 3 unless their owners allow it.""",
     "classifier": """\
 class_weight : "balanced" or mapping, optional
     Multiplies each class's probability, on P0 at prediction. "balanced" divides by P0's class shares.

@@ -65,7 +65,7 @@ class Disclosure(Enum):
         "which ends of each tree have several classes, and enough series to be split",
     )
     SPLITS = ("winning splits", Audience.ALL, "the shape of each tree, and the question asked at each branch")
-    LEAF_CLASSES = ("leaf classes", Audience.P0, "the commonest class at each leaf")
+    LEAF_CLASSES = ("leaf classes", Audience.P0, "the class that wins the vote at each leaf")
     WEIGHT_SCALES = ("weight scales", Audience.P0, "the rough size of the model's weights")
     WEIGHTS = ("weights", Audience.P0, "the model's weights, rounded")
     INTERCEPTS = ("intercepts", Audience.P0, "the model's baseline for each class, rounded")

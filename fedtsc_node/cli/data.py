@@ -91,7 +91,7 @@ _TERM_OPTIONS = [
     click.option(
         "--min-leaf-size",
         type=_AT_LEAST_ONE,
-        help=f"Fewest series in a tree's leaf. [{Floor.LEAF.default}]",
+        help=f"Fewest series, or groups, in a tree's leaf. [{Floor.LEAF.default}]",
     ),
     click.option(
         "--min-support",

@@ -11,3 +11,10 @@ def count_left(
     counts: NDArray[np.uint64],
     repeats: NDArray[np.uint64],
 ) -> None: ...
+def count_repeated_votes(
+    codes: NDArray[np.int64],
+    groups: NDArray[np.int64],
+    rows: NDArray[np.int64],
+    nodes: NDArray[np.int64],
+    repeats: NDArray[np.uint64],
+) -> None: ...

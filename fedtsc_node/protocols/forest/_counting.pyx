@@ -32,3 +32,32 @@ def count_left(
                 counts[node, candidate, codes[row]] += left
                 repeats[node, candidate, 1 - left] += last_run[candidate, 1 - left] == run
                 last_run[candidate, 1 - left] = run
+
+
+def count_repeated_votes(
+    const int64_t[::1] codes,
+    const int64_t[::1] groups,
+    const int64_t[::1] rows,
+    const int64_t[::1] nodes,
+    uint64_t[:, ::1] repeats,
+):
+    """Adds every entry to `repeats` of (node, class), but one of each group's commonest class in each node.
+
+    Of classes that tie, the first wins. The entries of one group in one node must be neighbours.
+    """
+    cdef int64_t[::1] tally = np.zeros(repeats.shape[1], np.int64)
+    cdef Py_ssize_t entry, node, code, best, start = 0, end
+    with nogil:
+        while start < rows.shape[0]:
+            node, best, end = nodes[start], codes[rows[start]], start
+            while end < rows.shape[0] and nodes[end] == node and groups[rows[end]] == groups[rows[start]]:
+                code = codes[rows[end]]
+                repeats[node, code] += 1
+                tally[code] += 1
+                if tally[code] > tally[best] or (tally[code] == tally[best] and code < best):
+                    best = code
+                end += 1
+            repeats[node, best] -= 1
+            for entry in range(start, end):
+                tally[codes[rows[entry]]] = 0
+            start = end

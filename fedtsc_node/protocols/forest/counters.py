@@ -3,9 +3,9 @@
 A split is a (feature, threshold) pair, numbered feature · thresholds + threshold, and a series goes left if
 its value is under the threshold. Nodes are numbered within their level.
 
-A partner's group must count once towards a leaf's size, and once for each class in a leaf's vote. A repeat is
-a series beyond that one. A party that has its rows in the clear counts its own repeats, and those are its
-shares of all. Shared rows hide their side from their owner too, so there a group gives only one series.
+A partner's group must count once towards a leaf's size, and once in its vote, for its commonest class there.
+A repeat is a series beyond that one. A party that has its rows in the clear counts its own repeats, and those
+are its shares of all. Shared rows hide their side from their owner too, so there a group gives one series.
 """
 
 from typing import Protocol
@@ -72,12 +72,12 @@ class LocalCounter:
         self.share_bits: int | None = max(session.counts).bit_length()
         self._goes_left = np.ascontiguousarray(features[:, :, None] < thresholds).reshape(len(features), -1)
         self._codes, self._classes = session.codes, session.one_hot.shape[1]
+        assert self._codes.max() < self._classes, "a forest takes only series of declared classes"
         self._groups = counted_groups(session)
-        self._votes = self._groups * self._classes + self._codes
 
     def plant(self, members: np.ndarray) -> None:
-        # One entry for each series in each tree, sorted by node, then group, then class.
-        order = np.argsort(self._votes, kind="stable")
+        # One entry for each series in each tree, sorted by node and then by group.
+        order = np.argsort(self._groups, kind="stable")
         self._nodes, places = np.divmod(np.flatnonzero(members[:, order]), len(order))
         self._rows = order[places]
 
@@ -93,9 +93,9 @@ class LocalCounter:
         return counts, repeats
 
     def repeated_votes(self, nodes: int) -> np.ndarray:
-        again = np.flatnonzero((np.diff(self._nodes) == 0) & (np.diff(self._votes[self._rows]) == 0))
-        cells = self._nodes[again] * self._classes + self._codes[self._rows[again]]
-        return np.bincount(cells, minlength=nodes * self._classes).reshape(nodes, self._classes)
+        repeats = np.zeros((nodes, self._classes), np.uint64)
+        _counting.count_repeated_votes(self._codes, self._groups, self._rows, self._nodes, repeats)
+        return repeats
 
     def keep(self, nodes: np.ndarray) -> None:
         staying = np.isin(self._nodes, nodes)
@@ -183,7 +183,7 @@ class SharedCounter:
         return np.sum([*parts.values(), *own], axis=0), np.zeros((*splits.shape, 2), np.uint64)
 
     def repeated_votes(self, nodes: int) -> np.ndarray:
-        return np.zeros((nodes, self._classes), np.int64)
+        return np.zeros((nodes, self._classes), np.uint64)
 
     def keep(self, nodes: np.ndarray) -> None:
         for counter in self._counters:

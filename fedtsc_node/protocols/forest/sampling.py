@@ -6,6 +6,7 @@ tell how likely it is to pass the floor on a leaf's size, and so the counts behi
 
 import numpy as np
 
+from fedtsc_client.data.labels import fold
 from fedtsc_client.methods.floors import Floor
 from fedtsc_client.methods.heads.forest import least_leaf
 from fedtsc_node.protocols.session import Session
@@ -16,7 +17,7 @@ _KEPT_OF_A_LONE_CLASS = 16
 
 
 def counted_groups(session: Session) -> np.ndarray:
-    """For each series, the unit that counts once towards a leaf's size: its group, or else itself."""
+    """For each series, the unit that counts once in a leaf's size and vote: its group, or else itself."""
     has_floor = not session.group.leads and least_leaf(session.method.forest, session.group.size) > 1
     if session.data.groups is None or not has_floor:
         return np.arange(len(session.codes))
@@ -27,10 +28,16 @@ def usable_series(session: Session, whole_groups: bool) -> np.ndarray:
     """Booleans, drawn once for a job. Without `whole_groups`, one series stands for each group."""
     if session.group.leads:
         return np.ones(len(session.codes), bool)
-    rng = session.private_rng
-    rows = np.arange(len(session.codes)) if whole_groups else _one_of_each(counted_groups(session), rng)
-    kept = rng.random(len(rows)) < _chances(session.data.codes[rows])
-    return np.isin(np.arange(len(session.codes)), rows[kept])
+    groups, rng = counted_groups(session), session.private_rng
+    rows = np.arange(len(groups)) if whole_groups else _one_of_each(groups, rng)
+    # P0's class list decides which spellings are merged, so here all that could be are.
+    classes = np.unique([fold(label.name) for label in session.data.classes], return_inverse=True)[1]
+    # A group's series of one class stay or go together, so that a long event crowds out no short one.
+    pairs, places = np.unique(
+        np.column_stack([groups, classes[session.data.codes]])[rows], axis=0, return_inverse=True
+    )
+    kept = rng.random(len(pairs)) < _chances(pairs[:, 1])
+    return np.isin(np.arange(len(groups)), rows[kept[places]])
 
 
 def tree_members(session: Session, usable: np.ndarray, trees: int) -> np.ndarray:

@@ -80,7 +80,7 @@ def _grow(
 
 
 def _votes(counter: Counter, nodes: Shared) -> Shared:
-    """A level's class counts, with one for each of a partner's groups that has the class there."""
+    """A level's class counts, in which each of a partner's groups counts once, for its commonest class."""
     return nodes - Shared.sum_of(nodes.group, counter.repeated_votes(len(nodes)), nodes.bits)
 
 

@@ -165,8 +165,27 @@ def test_a_partner_thins_a_class_for_trees_only_if_it_would_drown_the_rest(pair)
 )
 @pytest.mark.parametrize("whole_groups", [True, False])
 def test_every_tree_of_a_job_gets_the_same_series(pair, groups, whole_groups):
-    given = members(pair, np.arange(300) < 20, groups, jobs=1, whole_groups=whole_groups)
+    given = members(pair, np.arange(300) < 10, groups, jobs=1, whole_groups=whole_groups)
     assert 0 < given[0].sum() < 100 and (given == given[0]).all()
+
+
+def test_thinning_counts_groups_so_a_long_event_crowds_out_no_short_one(pair):
+    groups = np.append(np.zeros(500, int), np.arange(1, 31))
+    assert members(pair, groups > 10, groups, jobs=1).all()
+    given = members(pair, np.arange(300) < 15, np.arange(300) // 5).reshape(200, 60, 5)
+    assert_array_equal(given.all(axis=2), given.any(axis=2))
+    assert given[:, 3:, 0].sum(axis=1).mean() == pytest.approx(3, abs=0.6)
+
+
+def test_thinning_is_the_same_whichever_spellings_p0_tells_apart(pair):
+    labels = np.repeat(["Fault", "fault", "ok"], [100, 100, 10])
+
+    def given(merged):
+        shares = [(np.zeros((3, 4)), ["Fault", "fault", "ok"]), (np.zeros((210, 4)), merged)]
+        return pair.run_job(lambda s: usable_series(s, True), shares, FedIntervalClassifier().method())[1]
+
+    assert_array_equal(given(labels), given(np.char.lower(labels)))
+    assert given(labels).sum() < 40
 
 
 def test_one_series_stands_for_each_group_where_repeats_cannot_be_counted(pair):

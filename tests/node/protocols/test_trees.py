@@ -1,5 +1,6 @@
 """The secure tree builder against a plain Gini search in exact fractions."""
 
+from collections import defaultdict
 from fractions import Fraction
 
 import numpy as np
@@ -28,7 +29,10 @@ def plain_forest(X, codes, groups, thresholds, levels, forest):
         for rows in level:
             is_searched = depth < forest.depth and len(set(codes[rows])) > 1
             is_searched &= len(rows) >= 2 * min(forest.min_leaf, 3)
-            votes = [code for _, code in set(zip(groups[rows], codes[rows], strict=True))]
+            own = defaultdict(list)
+            for row in rows:
+                own[groups[row]].append(codes[row])
+            votes = [np.bincount(of_group).argmax() for of_group in own.values()]
             best, node, sides = purity(codes[rows]), ("leaf", np.bincount(votes).argmax()), []
             for split in next(drawn) if is_searched else []:
                 feature, threshold = split // thresholds.shape[1], thresholds.ravel()[split]
