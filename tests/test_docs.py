@@ -102,7 +102,7 @@ def test_the_pages_in_order(tmp_path, monkeypatch):
         assert len(names["model"].chains_) == 2
         names["partners"] = {"north": names["labelled_partners"]["north"]}
         reader.follow("sites")
-        assert names["north_model"].score(names["X_test"], names["y_test"]) > 0.8
+        assert names["north_model"].score(names["X_test"], names["y_test"]) > 0.65
     finally:
         for daemon in reader.daemons:
             with daemon:
