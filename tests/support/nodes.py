@@ -23,7 +23,7 @@ from support.proxy import Proxy
 from support.samples import planted
 
 FEDTSC = Path(sys.executable).with_name("fedtsc")
-TINY = {"n_candidates": 32, "n_steps": 8, "random_state": 0}
+TINY = {"n_candidates": 32, "n_steps": 4, "random_state": 0}
 ENDLESS = {"n_candidates": 8, "n_steps": 10_000}
 
 

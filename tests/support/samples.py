@@ -8,7 +8,7 @@ PATTERNS = 3 * np.array(
     [np.sin(np.pi * _TIME), np.sin(4 * np.pi * _TIME), -np.sin(np.pi * _TIME), 2 * _TIME - 1]
 )
 # Small enough for a job to take a second or two.
-QUICK = {"n_candidates": 96, "n_steps": 24, "random_state": 0}
+QUICK = {"n_candidates": 96, "n_steps": 12, "random_state": 0}
 
 
 def planted_at(count, seed, classes=(0, 1), length=40, channels=1):

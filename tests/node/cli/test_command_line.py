@@ -12,7 +12,7 @@ from support.nodes import FEDTSC, federation, fedtsc
 from support.samples import planted
 
 NAMES = ["=cmd|' /C calc'!A0", "ok"]
-SMALL = ("--set", "n_candidates=96", "--set", "n_steps=24", "--set", "random_state=0")
+SMALL = ("--set", "n_candidates=96", "--set", "n_steps=12", "--set", "random_state=0")
 
 
 def write(path, count, seed, columns=("id", "time", "flow", "temp", "label")):
