@@ -53,7 +53,7 @@ dist: .venv/installed
 	cp build/dist/*.tar.gz dist
 
 test-dist: dist
-	PYTHON=$(PYTHON) tests/try_wheel.sh dist/*.whl
+	PYTHON=$(PYTHON) tests/try_wheel.sh
 
 # DATA is the folder of public data sets that docs/performance.md describes.
 bench: .venv/installed build/baseline/built

@@ -12,6 +12,9 @@ from fedtsc_node.mpc.ledger import Ledger
 from fedtsc_node.store.identity import new_credentials
 from fedtsc_node.transport import streams
 from fedtsc_node.transport.link import Link
+from fedtsc_node.transport.reaching import Route, reach
+
+_PATIENCE = 600
 
 
 def run_pair(prepare, *arguments):
@@ -27,7 +30,7 @@ def run_pair(prepare, *arguments):
     ]
     for process in processes:
         process.start()
-    _, outputs, seconds, sent = zip(*sorted(results.get(timeout=600) for _ in processes), strict=True)
+    _, outputs, seconds, sent = zip(*sorted(results.get(timeout=_PATIENCE) for _ in processes), strict=True)
     for process in processes:
         process.kill()
     return outputs, sum(seconds), sum(sent)
@@ -39,13 +42,14 @@ def _party(me, credentials, port, results, prepare, arguments):
     start = time.process_time()
     own, theirs = credentials[me], credentials[1 - me].certificate
     if me == 0:
-        address = f"127.0.0.1:{port.get()}"
-        streams.carry(link, streams.reach("1", address, own, theirs), address)
+        route = Route("1", f"127.0.0.1:{port.get()}", theirs, own)
+        streams.carry(link, route, reach(route), _PATIENCE)
     else:
+        switchboard = streams.Switchboard(_PATIENCE)
 
         class Service(stubs.PeerServicer):
             def Connect(self, frames, context):
-                return streams.answer(link, frames)
+                return switchboard.answer("0", frames, context, lambda _: link)
 
         server, bound = open_server("127.0.0.1:0", lambda: own, lambda: [theirs])
         stubs.add_PeerServicer_to_server(Service(), server)
@@ -53,4 +57,4 @@ def _party(me, credentials, port, results, prepare, arguments):
         port.put(bound)
     output = protocol(Group.establish(me, {1 - me: link}, Ledger(["0", "1"], Disclosure)))
     results.put((me, output, time.process_time() - start, link.bytes_sent))
-    time.sleep(600)
+    time.sleep(_PATIENCE)

@@ -25,7 +25,7 @@ from support.samples import alarms
 
 ROOT = Path(__file__).parents[1]
 ESTIMATORS = [name for name in fedtsc_client.__all__ if re.match("Fed(?!TSC)", name)]
-# Blocks that install or set up a host, by their first words. .ci/run and test_deploy.py come nearest to them.
+# Blocks that install or set up a host, by their first words. try_wheel.sh and test_deploy.py stand for them.
 NOT_RUN = ("pip install", "python3 -m venv", "useradd", "docker compose")
 PAGES = {
     path.stem: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
