@@ -32,12 +32,18 @@ def usable_series(session: Session, whole_groups: bool) -> np.ndarray:
     rows = np.arange(len(groups)) if whole_groups else _one_of_each(groups, rng)
     # P0's class list decides which spellings are merged, so here all that could be are.
     classes = np.unique([fold(label.name) for label in session.data.classes], return_inverse=True)[1]
-    # A group's series of one class stay or go together, so that a long event crowds out no short one.
+    # First whole groups of a class are thinned, and then the series within those that stay.
     pairs, places = np.unique(
         np.column_stack([groups, classes[session.data.codes]])[rows], axis=0, return_inverse=True
     )
-    kept = rng.random(len(pairs)) < _chances(pairs[:, 1])
-    return np.isin(np.arange(len(groups)), rows[kept[places]])
+    kept = (rng.random(len(pairs)) < _chances(pairs[:, 1]))[places]
+    rows, places = rows[kept], places[kept]
+    if len(rows):
+        kept = rng.random(len(rows)) < _chances(pairs[places, 1])
+        # Each keeps one at least, so that a long event crowds out no short one.
+        kept[_one_of_each(places, rng)] = True
+        rows = rows[kept]
+    return np.isin(np.arange(len(groups)), rows)
 
 
 def tree_members(session: Session, usable: np.ndarray, trees: int) -> np.ndarray:

@@ -171,10 +171,16 @@ def test_every_tree_of_a_job_gets_the_same_series(pair, groups, whole_groups):
 
 def test_thinning_counts_groups_so_a_long_event_crowds_out_no_short_one(pair):
     groups = np.append(np.zeros(500, int), np.arange(1, 31))
-    assert members(pair, groups > 10, groups, jobs=1).all()
+    given = members(pair, groups > 10, groups, jobs=1)[0]
+    assert set(groups[given]) == set(groups)
     given = members(pair, np.arange(300) < 15, np.arange(300) // 5).reshape(200, 60, 5)
     assert_array_equal(given.all(axis=2), given.any(axis=2))
     assert given[:, 3:, 0].sum(axis=1).mean() == pytest.approx(3, abs=0.6)
+
+
+def test_a_class_that_is_rare_in_every_group_is_not_drowned(pair):
+    given = members(pair, np.arange(1200) < 36, np.arange(1200) % 12, jobs=1)[0]
+    assert given[:36].all() and 12 <= given[36:].sum() < 2 * 36
 
 
 def test_thinning_is_the_same_whichever_spellings_p0_tells_apart(pair):
